@@ -27,7 +27,10 @@ _WRITING = {
         if field.name not in _COUNTERS
     ],
     "dictionary_pagesize_limit": 2**17,  # so that values that never repeat soon stop being hashed
-    "write_batch_size": 2**13,
+    # Long batches into short pages of the first version are a fifth faster on rows of many arms.
+    "write_batch_size": 2**16,
+    "data_page_size": 2**16,
+    "data_page_version": "1.0",
     "compression": "snappy",
     "write_statistics": False,  # a fifth of the time, and a part is mostly of one cell anyway
     "write_page_checksum": True,

@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -203,6 +204,15 @@ def test_a_change_can_be_cut_short_before_any_rename(change, outcome, tmp_path, 
     assert allowed >= 3
 
 
+def read_by_others(runs):
+    return [
+        pq.read_table(runs),
+        pa.table(pd.read_parquet(runs)),
+        pl.scan_parquet(runs).collect().to_arrow(),
+        pa.table(duckdb.sql(f"from '{runs}/*.parquet'")),
+    ]
+
+
 def test_other_tools_read_the_rows_with_their_types(folder):
     runs = folder / "runs"
     assert pq.read_table(runs).schema == SCHEMA
@@ -214,3 +224,14 @@ def test_other_tools_read_the_rows_with_their_types(folder):
         f"select typeof(horizon), typeof(rewards), count(*) from '{runs}/*.parquet' group by all"
     )
     assert duckdb.sql(query).fetchall() == [("BIGINT", "DOUBLE[]", 256)]
+
+
+@pytest.mark.parametrize("arms", [3, 1001])
+def test_other_tools_read_lists_that_fill_many_pages(arms, tmp_path):
+    instances = [{"kind": kind, "gap": 0.1, "arms": arms} for kind in ("bernoulli", "gaussian")]
+    given = sweep(runs=300_000 // arms, horizons=3 * arms, policies="ucb1", instances=instances)
+    rows = regretlab.run(given, tmp_path).table().sort_by([("instance", "ascending")])
+    for table in read_by_others(tmp_path / "runs"):
+        table = table.sort_by([("instance", "ascending"), ("run", "ascending")])
+        for name in ("pulls", "rewards"):
+            assert table[name].cast(rows[name].type) == rows[name]
