@@ -4,7 +4,6 @@ from regretlab.analysis.compare import compare as compare
 from regretlab.analysis.slope import slope as slope
 from regretlab.analysis.summary import summary as summary
 from regretlab.api import drop as drop
-from regretlab.api import load as load
 from regretlab.api import plan as plan
 from regretlab.api import run as run
 from regretlab.errors import RegretlabError as RegretlabError
@@ -15,6 +14,7 @@ from regretlab.plugins.formulas import kl_upper as kl_upper
 from regretlab.plugins.formulas import where as where
 from regretlab.reporting.page import report as report
 from regretlab.results import Results as Results
+from regretlab.results import load as load
 from regretlab.studies import conclude as conclude
 from regretlab.studies import show as show
 from regretlab.sweep.built_ins import built_ins as built_ins

@@ -1,4 +1,4 @@
-"""Making, opening and pruning results. The commands of the same names call these."""
+"""Planning, making and pruning results. The commands of the same names call these."""
 
 import dataclasses
 from collections import defaultdict
@@ -9,16 +9,17 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from regretlab.catalogue.base import Parameters, Whole
+from regretlab.collecting import Collector, Options, disk_of
 from regretlab.errors import RegretlabError
-from regretlab.results import Labels, Results
-from regretlab.schedule import work as estimates
+from regretlab.results import Labels, Results, stored_in
 from regretlab.schedule.dispatch import Workers
-from regretlab.schedule.job import Job, Options, disk_of, stored_in
 from regretlab.schedule.progress import Progress
 from regretlab.schedule.threads import Threads, available
+from regretlab.schedule.work import LEAST_BYTES_PER_ROW, Shard, refuse_too_large, wall_seconds
 from regretlab.store.folder import Folder
 from regretlab.store.manifest import Manifest
-from regretlab.store.turns import Seat
+from regretlab.store.turns import Member
+from regretlab.store.writing import writing
 from regretlab.sweep.checks import plain, validated
 from regretlab.sweep.grid import Grid, RunCount
 from regretlab.sweep.sweep import Sweep, SweepLike
@@ -56,7 +57,7 @@ def run(
     as `.results`.
     """
     checked = _checked(threads, runs=runs, max_hours=max_hours)
-    options = Options(replace, checked.max_hours, estimates.Shard.of(shard))
+    options = Options(replace, checked.max_hours, Shard.of(shard))
     on_cluster = scheduler is not None or client is not None
     if sum(choice is not None for choice in (threads, scheduler, client)) > 1:
         raise RegretlabError("give only one of threads, scheduler and client")
@@ -64,9 +65,9 @@ def run(
     grid = Grid(sweep)
     # Many shards must not each read all that the others have written.
     folder = None if out is None else Folder(out, verify=options.shard.total == 1)
-    least = grid.least_rows * estimates.LEAST_BYTES_PER_ROW
-    estimates.refuse_too_large(least, disk_of(folder), counting_stored=True)
-    job = Job(sweep.name, grid, folder)
+    least = grid.least_rows * LEAST_BYTES_PER_ROW
+    refuse_too_large(least, disk_of(folder), counting_stored=True)
+    collector = Collector(sweep.name, grid, folder)
     progress = Progress(quiet)
     workers: Workers = Threads(checked.threads)
     if on_cluster:
@@ -74,7 +75,7 @@ def run(
 
         workers = Cluster(client, scheduler, progress)
     with closing(progress), closing(workers):
-        return job.run(options, workers, progress)
+        return collector.run(options, workers, progress)
 
 
 def plan(
@@ -90,8 +91,8 @@ def plan(
     """
     threads = _checked(threads, runs=runs).threads
     sweep = _with_runs(sweep, runs)
-    job = Job(sweep.name, Grid(sweep), None if out is None else Folder(out))
-    revision, work = job.outstanding(estimates.Shard())
+    collector = Collector(sweep.name, Grid(sweep), None if out is None else Folder(out))
+    revision, work = collector.outstanding(Shard())
     by_key = defaultdict(list)
     for each in work:
         by_key[each.key].append(each)
@@ -108,15 +109,15 @@ def plan(
             "hand_over": route.hand_over,
             "reason": route.reason,
         }
-        for cell, key, route in zip(job.cells, revision.keys, job.routes, strict=True)
+        for cell, key, route in zip(collector.cells, revision.keys, collector.routes, strict=True)
     ]
     for row in rows:
         row |= {"time": duration(row["seconds"]), "disk": size(row["bytes"])}
     notes = [
         f"In all: {counted(sum(each.rows for each in work), 'row')} to compute, about "
-        f"{duration(estimates.wall_seconds(work, threads))} on {counted(threads, 'thread')} and "
+        f"{duration(wall_seconds(work, threads))} on {counted(threads, 'thread')} and "
         f"{size(sum(each.disk for each in work))}. A kernel's first use adds seconds of compiling.",
-        *job.notices,
+        *collector.notices,
         *(f"Needs --replace: {change}." for change in revision.conflicts.values()),
     ]
     shown: list[str | Column] = [
@@ -131,11 +132,6 @@ def plan(
     return Table(rows, shown, notes=notes)
 
 
-def load(folder: Place) -> Results:
-    """Open a result folder, finished or not."""
-    return stored_in(Folder(folder))
-
-
 def drop(
     folder: Place, *, instance: Labels = None, policy: Labels = None, quiet: bool = False
 ) -> Results:
@@ -143,13 +139,13 @@ def drop(
     instance, policy = plain(instance), plain(policy)
     if not (instance or policy):
         raise RegretlabError("say which cells to drop, by --instance, by --policy or by both")
-    store, say = Folder(folder), Progress(quiet).say
+    store = Folder(folder)
     stored_in(store).select(instance, policy)  # a mistake is refused before anything is touched
-    with store.writing(Seat(), say):
+    with writing(store, Member(), Progress(quiet).say) as writer:
         results = stored_in(store)
         leaving = dict.fromkeys(results.select(instance, policy).cells)
         staying = tuple(cell for cell in results.cells if cell not in leaving)
-        store.commit(Manifest(results.name, staying), list(leaving), say)
+        writer.commit(Manifest(results.name, staying), list(leaving))
         return stored_in(store)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from types import MethodType
 from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
@@ -13,6 +14,7 @@ import pyarrow as pa
 import regretlab
 from regretlab.errors import RegretlabError
 from regretlab.rows import SCHEMA
+from regretlab.store.folder import Folder
 from regretlab.store.inventory import Inventory, Located
 from regretlab.store.manifest import CellRecord, EntryRecord, Manifest
 from regretlab.store.parts import Part, relabelled
@@ -188,6 +190,20 @@ class Results:
                 self._shared_parts.clear()
             table = self._shared_parts[held.part, columns] = held.part.read(columns)
         return table.slice(held.first_row, held.piece.rows)
+
+
+def load(folder: str | PathLike[str]) -> Results:
+    """Open a result folder, finished or not."""
+    return stored_in(Folder(folder))
+
+
+def stored_in(folder: Folder) -> Results:
+    folder.look()
+    if folder.manifest is None:
+        raise RegretlabError(
+            f"there are no results in {folder.shown}; give the folder that `regretlab run` wrote"
+        )
+    return Results.of(folder.manifest, folder.inventory, folder.path)
 
 
 def _by_horizon(

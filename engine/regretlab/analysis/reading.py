@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-import regretlab
 from regretlab.analysis.estimate import CACHED_VALUES, Estimate, Matrix, Moments, Places
 from regretlab.analysis.threads import on_threads
 from regretlab.catalogue.base import Game
 from regretlab.errors import RegretlabError
-from regretlab.results import Block, Horizons, Labels, Results
+from regretlab.results import Block, Horizons, Labels, Results, load
 from regretlab.store.manifest import CellRecord
 
 Source = Results | str | PathLike[str]
@@ -37,7 +36,7 @@ class Loaded(NamedTuple):
 
 def chosen(source: Source, instance: Labels, policy: Labels, horizon: Horizons) -> Results:
     """The results that a reader was asked about. There is at least one row."""
-    results = source if isinstance(source, Results) else regretlab.load(source)
+    results = source if isinstance(source, Results) else load(source)
     results = results.select(instance, policy, horizon)
     if not any(any(results.blocks(cell)) for cell in results.cells):
         raise RegretlabError(results.incomplete or "these results hold no cells; run a sweep first")
@@ -116,12 +115,12 @@ def each_block(results: Results, cell: CellRecord, columns: Sequence[str]) -> It
     """A cell's blocks, by first run."""
     horizons = np.array(cell.horizons)
 
-    def load(block: Block) -> Loaded:
+    def loaded(block: Block) -> Loaded:
         table = block.read()
         values = {column: _matrix(table, column, block) for column in columns}
         return Loaded(horizons.searchsorted(block.horizons), block.runs, values)
 
-    return on_threads(load, list(results.blocks(cell, columns)))
+    return on_threads(loaded, list(results.blocks(cell, columns)))
 
 
 def means(results: Results, cell: CellRecord, column: str) -> list[Estimate]:

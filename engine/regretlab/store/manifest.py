@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -95,7 +96,7 @@ class Manifest:
 
     @classmethod
     def _of(cls, document: dict[str, Any]) -> "Manifest":
-        entries = TypeAdapter(list[EntryRecord])
+        entries, whole = _validators()
         instances, policies = (
             {entry.label: entry for entry in entries.validate_python(document[group])}
             for group in ("instances", "policies")
@@ -104,4 +105,9 @@ class Manifest:
             cell | {"instance": instances[cell["instance"]], "policy": policies[cell["policy"]]}
             for cell in document["cells"]
         ]
-        return TypeAdapter(cls).validate_python({"name": document["name"], "cells": cells})
+        return whole.validate_python({"name": document["name"], "cells": cells})
+
+
+@cache
+def _validators() -> tuple[TypeAdapter[list[EntryRecord]], TypeAdapter[Manifest]]:
+    return TypeAdapter(list[EntryRecord]), TypeAdapter(Manifest)

@@ -1,19 +1,12 @@
 """How a sweep changes a manifest: what it adds, what it renames, and what it contradicts."""
 
 import json
-import os
-import platform
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.metadata import version
 from itertools import chain
 
-import regretlab
-import regretlab_kernels
-from regretlab.catalogue.base import Entry
-from regretlab.cell import Cell
 from regretlab.errors import RegretlabError
 from regretlab.store.folder import INPUTS
 from regretlab.store.inventory import Inventory
@@ -42,30 +35,6 @@ class Revision:
                 f"touches {counted(len(self.conflicts), 'cell')} ({cells}). Undo the change, use "
                 "another --out, or pass --replace to set those rows aside and compute anew"
             )
-
-
-def records(cells: Sequence[Cell]) -> list[CellRecord]:
-    """The cells as a new folder would record them."""
-    instances = _described({cell.instance_label: cell.instance for cell in cells})
-    policies = _described({cell.policy_label: cell.policy for cell in cells})
-    return [
-        CellRecord(
-            instance=instances[cell.instance_label],
-            policy=policies[cell.policy_label],
-            key=os.urandom(8).hex(),
-            game=cell.game,
-            arms=cell.instance.size,
-            seed=cell.seed,
-            method=cell.method,
-            per_arm=cell.per_arm,
-            tuned=cell.tuned,
-            horizons=cell.horizons,
-            runs=(cell.runs,) * len(cell.horizons),
-            kernel=(regretlab_kernels.VERSION, cell.instance.version, cell.policy.version),
-            libraries=_libraries(),
-        )
-        for cell in cells
-    ]
 
 
 def revise(
@@ -206,19 +175,3 @@ def _continued(
             for name, now in new.libraries.items()
         }
     return replace(new, key=old.key, horizons=horizons, runs=runs, libraries=libraries)
-
-
-def _described(entries: dict[str, Entry]) -> dict[str, EntryRecord]:
-    return {
-        label: EntryRecord(label, entry.identity(), entry.definition(), tuple(entry.attachments()))
-        for label, entry in entries.items()
-    }
-
-
-@cache
-def _libraries() -> dict[str, str]:
-    return {
-        "regretlab": regretlab.__version__,
-        "python": platform.python_version(),
-        **{name: version(name) for name in ("numba", "llvmlite", "numpy", "pyarrow")},
-    }

@@ -14,23 +14,25 @@ from filelock import FileLock, Timeout
 _POLL_SECONDS = 0.1
 
 
-class Seat(NamedTuple):
+class Member(NamedTuple):
     team: str = "alone"  # shards of one sweep have the same team and different numbers
     number: int = 0
 
 
+class Turn(NamedTuple):
+    draft: Path  # where a file is written before it is renamed into place
+    admit_team: Callable[[], None]  # to be called once the manifest is settled
+
+
 @contextmanager
-def turn(
-    folder: Path, seat: Seat, say: Callable[[str], None]
-) -> Iterator[tuple[Path, Callable[[], None]]]:
-    """Yields a path for drafts, and a function that lets the rest of the team in."""
+def turn(folder: Path, member: Member, say: Callable[[str], None]) -> Iterator[Turn]:
     folder.mkdir(parents=True, exist_ok=True)
     gate = FileLock(folder / "gate")
-    mine = folder / f"{seat.team}-{seat.number}.lock"
+    mine = folder / f"{member.team}-{member.number}.lock"
     waited = False
     try:
         gate.acquire()
-        while _must_wait(mine, seat):
+        while _must_wait(mine, member):
             gate.release()
             if not waited:
                 say(f"Waiting for another regretlab process that is writing to {folder.parent}")
@@ -39,16 +41,16 @@ def turn(
             gate.acquire()
         with FileLock(mine):
             try:
-                yield mine.with_suffix(".draft"), gate.release
+                yield Turn(mine.with_suffix(".draft"), gate.release)
             finally:
                 mine.with_suffix(".draft").unlink(missing_ok=True)
     finally:
         gate.release()
 
 
-def _must_wait(mine: Path, seat: Seat) -> bool:
+def _must_wait(mine: Path, member: Member) -> bool:
     for other in mine.parent.glob("*.lock"):
-        if other != mine and other.name.startswith(f"{seat.team}-"):
+        if other != mine and other.name.startswith(f"{member.team}-"):
             continue
         try:
             with FileLock(other, blocking=False):

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import regretlab_kernels
 from regretlab.analysis.known import settings
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.user_tables import replayed
@@ -11,6 +10,7 @@ from regretlab.cell import Cell
 from regretlab.errors import RegretlabError
 from regretlab.plugins.entry import FINGERPRINT, kept_name, policy_class
 from regretlab.plugins.excerpt import POLICY
+from regretlab.store.describing import kernel_version
 from regretlab.store.folder import INPUTS
 from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.sweep.checks import validated
@@ -49,8 +49,7 @@ def rebuilt(record: CellRecord, folder: Path | None, run_plugins: bool) -> Cell:
         record.seed,
         record.method,
     )
-    versions = regretlab_kernels.VERSION, cell.instance.version, cell.policy.version
-    if versions != record.kernel:
+    if (versions := kernel_version(cell)) != record.kernel:
         raise RegretlabError(
             f"{record} was played by the kernel version {record.kernel}, and this is {versions}; "
             f"trace it with regretlab {record.libraries.get('regretlab')}"

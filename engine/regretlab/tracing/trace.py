@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-import regretlab
 from regretlab.catalogue.base import Game, Parameters, Whole
 from regretlab.cell import Batch, Cell
 from regretlab.errors import RegretlabError
@@ -18,10 +17,10 @@ from regretlab.play.batch import play
 from regretlab.play.control import Control
 from regretlab.play.cost import seconds
 from regretlab.play.route import route
-from regretlab.results import Results
+from regretlab.results import Results, load
+from regretlab.store.describing import records
 from regretlab.store.inventory import Inventory
 from regretlab.store.manifest import CellRecord, Manifest
-from regretlab.store.revision import records
 from regretlab.sweep.checks import plain, validated
 from regretlab.sweep.grid import Grid
 from regretlab.sweep.horizons import Horizon
@@ -96,7 +95,7 @@ def _chosen(
     source: Any, instance: str | None, policy: str | None, horizon: int | None, run_plugins: bool
 ) -> tuple[Results | None, CellRecord, Cell]:
     if isinstance(source, str | PathLike) and Path(source).is_dir():
-        source = regretlab.load(source)
+        source = load(source)
     if isinstance(source, Results):
         key = _only(source, instance, policy, horizon).key
         record = next(cell for cell in source.at_every_horizon().cells if cell.key == key)

@@ -1,4 +1,4 @@
-"""A sweep on its way into a folder: checked, compared with what is stored, then played."""
+"""A sweep on its way to results: compared with what is stored, approved, played and saved."""
 
 import hashlib
 import tempfile
@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regretlab.errors import RegretlabError
 from regretlab.play.route import route
-from regretlab.results import Results
-from regretlab.schedule import work as estimates
+from regretlab.results import Results, stored_in
 from regretlab.schedule.dispatch import Workers, dispatch
 from regretlab.schedule.progress import Progress
-from regretlab.schedule.work import Shard, Work
+from regretlab.schedule.work import Shard, Work, outstanding, refuse_too_large, refuse_too_long
+from regretlab.store.describing import records
 from regretlab.store.folder import Folder
 from regretlab.store.inventory import Inventory
 from regretlab.store.manifest import Manifest
 from regretlab.store.parts import Part, Piece
-from regretlab.store.revision import Revision, records, revise
+from regretlab.store.revision import Revision, revise
 from regretlab.store.scratch import Scratch
-from regretlab.store.turns import Seat
+from regretlab.store.turns import Member
+from regretlab.store.writing import writing
 from regretlab.sweep.grid import Grid
 from regretlab.wording import counted, some
 
@@ -40,7 +40,7 @@ class Options:
     shard: Shard
 
 
-class Job:
+class Collector:
     def __init__(self, name: str, grid: Grid, folder: Folder | None) -> None:
         self.name, self.folder = name, folder
         self.cells = grid.cells()
@@ -59,7 +59,7 @@ class Job:
         stored = self.folder.cells if self.folder else ()
         inventory = self.folder.inventory if self.folder else Inventory(())
         revision = revise(stored, self._asked, inventory)
-        return revision, estimates.outstanding(self.cells, revision.keys, inventory, shard)
+        return revision, outstanding(self.cells, revision.keys, inventory, shard)
 
     def run(self, options: Options, workers: Workers, progress: Progress) -> Results:
         revision, work = self._approved(options, workers)
@@ -68,20 +68,20 @@ class Job:
         if self.folder is None:
             return self._run_without_folder(revision, work, workers, progress)
         folder = self.folder
-        with folder.writing(self._seat(options.shard), progress.say) as settled:
+        with writing(folder, self._member(options.shard), progress.say) as writer:
             if folder.look():
                 revision, work = self._approved(options, workers)
             name = folder.manifest.name if folder.manifest else self.name
             manifest = Manifest(name, revision.cells)
-            folder.commit(manifest, list(revision.conflicts), progress.say)
+            writer.commit(manifest, list(revision.conflicts))
             for remark in self._remarks(revision, work, options.shard):
                 progress.say(remark)
             entries = {id(e): e for cell in self.cells for e in (cell.instance, cell.policy)}
             for entry in entries.values():
-                folder.attach(entry.attachments())
-            settled()
+                writer.attach(entry.attachments())
+            writer.admit_team()
             try:
-                dispatch(work, workers, folder.save, progress)
+                dispatch(work, workers, writer.save, progress)
             except KeyboardInterrupt:
                 raise Interrupted(Results.of(manifest, folder.inventory, folder.path)) from None
             return stored_in(folder)
@@ -105,8 +105,8 @@ class Job:
         revision, work = self.outstanding(options.shard)
         if self.folder and not options.replace:
             revision.refuse_conflicts(self.folder.shown)
-        estimates.refuse_too_large(sum(each.disk for each in work), disk_of(self.folder))
-        estimates.refuse_too_long(work, workers.threads, options.max_hours)
+        refuse_too_large(sum(each.disk for each in work), disk_of(self.folder))
+        refuse_too_long(work, workers.threads, options.max_hours)
         return revision, work
 
     def _remarks(self, revision: Revision, work: list[Work], shard: Shard) -> Iterator[str]:
@@ -127,22 +127,14 @@ class Job:
         if lacking < wanted:
             yield f"Found {wanted - lacking:,} of {counted(wanted, 'row')} already stored"
 
-    def _seat(self, shard: Shard) -> Seat:
+    def _member(self, shard: Shard) -> Member:
         """Shards share a folder only if they would divide the same sweep in the same way."""
         if shard.total == 1:
-            return Seat()
+            return Member()
         sweep = Manifest("", tuple(replace(cell, key="", libraries={}) for cell in self._asked))
-        return Seat(f"{hashlib.sha256(sweep.dumps()).hexdigest()[:16]}x{shard.total}", shard.number)
+        digest = hashlib.sha256(sweep.dumps()).hexdigest()[:16]
+        return Member(f"{digest}x{shard.total}", shard.number)
 
 
 def disk_of(folder: Folder | None) -> Path:
     return folder.path if folder else Path(tempfile.gettempdir())
-
-
-def stored_in(folder: Folder) -> Results:
-    folder.look()
-    if folder.manifest is None:
-        raise RegretlabError(
-            f"there are no results in {folder.shown}; give the folder that `regretlab run` wrote"
-        )
-    return Results.of(folder.manifest, folder.inventory, folder.path)
