@@ -7,7 +7,6 @@ import time
 import pyarrow.parquet as pq
 
 import regretlab
-from regretlab.rows import SCHEMA
 
 TWO_ARMS = {"kind": "bernoulli", "means": [0.5, 0.4], "label": "two"}
 COMMAND = [sys.executable, "-m", "regretlab"]
@@ -35,7 +34,7 @@ def runs_lasting(seconds, horizon):
 
 def stored(folder):
     """The rows as a reader without regretlab sees them."""
-    return pq.read_table(folder / "runs", schema=SCHEMA).sort_by(_ORDER)
+    return pq.read_table(folder / "runs").sort_by(_ORDER)
 
 
 def undisturbed(given):
@@ -43,7 +42,7 @@ def undisturbed(given):
 
 
 def parts(folder):
-    return sorted(folder.glob("runs/*.parquet"))
+    return sorted(folder.glob("runs/*-*-*.parquet"))
 
 
 def snapshot(folder):

@@ -16,6 +16,7 @@ from regretlab.store.parts import Part, Piece
 from regretlab.wording import some
 
 MANIFEST, RUNS, INPUTS, REMOVED, WORK = "manifest.json", "runs", "inputs", "removed", ".regretlab"
+NO_ROWS = "no-rows.parquet"  # always in runs/, since Polars and DuckDB refuse a folder with no file
 _PART_NAME = re.compile(r"[0-9a-f]{16}-\d{10}-[0-9a-f]{8}\.parquet")
 _HARMLESS = {WORK, ".DS_Store", ".gitignore", ".gitkeep", "Thumbs.db"}
 
@@ -105,7 +106,7 @@ class Folder:
                 f"{self.shown} has rows but no {MANIFEST} to say what they mean; restore it from a "
                 "copy, or run the sweep into another folder. Nothing was changed"
             )
-        if not in_runs:
+        if in_runs <= {NO_ROWS}:
             names.discard(RUNS)
         if others := sorted(names - _HARMLESS):
             raise RegretlabError(
@@ -128,7 +129,7 @@ class Folder:
                 with suppress(FileNotFoundError):
                     file = File.at(runs / name)
                     yield file, self._part(file)
-            elif not name.startswith((".", "_")):  # which other readers skip too
+            elif name != NO_ROWS and name[0] not in "._":  # pyarrow skips those too
                 self.strangers.append(name)
 
     def _part(self, file: File) -> Part | None:

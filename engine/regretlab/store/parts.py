@@ -8,6 +8,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
@@ -103,6 +104,14 @@ def encode(pieces: Sequence[Piece], tables: Sequence[pa.Table]) -> bytearray:
     place, checksum = _checksum(content)
     content[place] = checksum
     return content
+
+
+@cache
+def no_rows() -> bytes:
+    """A Parquet file with every column and nothing in them."""
+    sink = pa.BufferOutputStream()
+    pq.ParquetWriter(sink, SCHEMA, **_WRITING).close()
+    return sink.getvalue().to_pybytes()
 
 
 def _checksum(content: bytes | bytearray) -> tuple[slice, bytes]:

@@ -13,10 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-from regretlab.store.folder import INPUTS, MANIFEST, REMOVED, RUNS, WORK, File, Folder, part_name
+from regretlab.store.folder import (
+    INPUTS,
+    MANIFEST,
+    NO_ROWS,
+    REMOVED,
+    RUNS,
+    WORK,
+    File,
+    Folder,
+    part_name,
+)
 from regretlab.store.inventory import Located
 from regretlab.store.manifest import CellRecord, Manifest
-from regretlab.store.parts import Part, Piece, encode, relabelled
+from regretlab.store.parts import Part, Piece, encode, no_rows, relabelled
 from regretlab.store.turns import Member, Turn, turn
 from regretlab.wording import counted, some
 
@@ -38,7 +48,8 @@ class Writer:
     def commit(self, manifest: Manifest, leaving: Sequence[CellRecord]) -> None:
         """Make `manifest` the truth. The rows of the cells that are leaving go to removed/."""
         folder = self._folder
-        (folder.path / RUNS).mkdir(exist_ok=True)
+        if not (empty := folder.path / RUNS / NO_ROWS).exists() or empty.read_bytes() != no_rows():
+            self._place(empty, no_rows())
         if leaving:
             self._write(self._aside / MANIFEST, Manifest(manifest.name, tuple(leaving)).dumps())
             self._share_inputs(leaving)
@@ -65,9 +76,8 @@ class Writer:
                 self._write(path, content)
 
     def save(self, pieces: Sequence[Piece], content: bytearray) -> None:
-        # No sync: a part that a power cut spoils is found, and computed again.
-        self._draft.write_bytes(content)
-        path = self._draft.replace(self._folder.path / RUNS / part_name(pieces[0]))
+        path = self._folder.path / RUNS / part_name(pieces[0])
+        self._place(path, content)
         self._folder.note_part(path, pieces)
 
     def _keep_only(self, cells: Sequence[CellRecord]) -> None:
@@ -112,6 +122,12 @@ class Writer:
     def _set_aside(self, file: File, move: Callable[[Path, Path], object]) -> None:
         (self._aside / RUNS).mkdir(parents=True, exist_ok=True)
         move(file.path, self._aside / RUNS / file.path.name)
+
+    def _place(self, path: Path, content: bytes | bytearray) -> None:
+        """With no sync, for a file that is found and made again if a power cut spoils it."""
+        self._draft.write_bytes(content)
+        path.parent.mkdir(exist_ok=True)
+        self._draft.replace(path)
 
     def _write(self, path: Path, content: bytes | bytearray | Path | np.ndarray) -> None:
         """All or nothing, even through a power cut."""

@@ -226,6 +226,33 @@ def test_other_tools_read_the_rows_with_their_types(folder):
     assert duckdb.sql(query).fetchall() == [("BIGINT", "DOUBLE[]", 256)]
 
 
+def test_other_tools_read_a_folder_before_its_first_row_and_after_its_last(tmp_path, monkeypatch):
+    def shapes():
+        return [(len(table), table.column_names) for table in read_by_others(tmp_path / "runs")]
+
+    def dying(batch, control):
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr("regretlab.schedule.batching.play", dying)
+        regretlab.run(sweep(), tmp_path)
+    assert shapes() == [(0, SCHEMA.names)] * 4
+    regretlab.run(sweep(), tmp_path)
+    assert shapes() == [(256, SCHEMA.names)] * 4
+    regretlab.drop(tmp_path, instance="two")
+    assert shapes() == [(0, SCHEMA.names)] * 4
+
+
+@pytest.mark.parametrize("lost", ["runs/no-rows.parquet", "manifest.json"])
+def test_a_start_that_was_cut_short_is_finished_without_a_word(lost, folder, capsys):
+    for path in (*parts(folder), folder / lost):
+        path.unlink()
+    (folder / "runs/no-rows.parquet").write_bytes(b"")
+    regretlab.run(sweep(), folder)
+    assert stored(folder) == undisturbed(sweep())
+    assert not capsys.readouterr().err
+
+
 @pytest.mark.parametrize("arms", [3, 1001])
 def test_other_tools_read_lists_that_fill_many_pages(arms, tmp_path):
     instances = [{"kind": kind, "gap": 0.1, "arms": arms} for kind in ("bernoulli", "gaussian")]
