@@ -11,7 +11,7 @@ from pydantic import Field
 from regretlab.catalogue.base import Parameters, Whole
 from regretlab.collecting import Collector, Options, disk_of
 from regretlab.errors import RegretlabError
-from regretlab.results import Labels, Results, stored_in
+from regretlab.results import Labels, Results, listed, stored_in
 from regretlab.schedule.dispatch import Workers
 from regretlab.schedule.progress import Progress
 from regretlab.schedule.threads import Threads, available
@@ -136,7 +136,7 @@ def drop(
     folder: Place, *, instance: Labels = None, policy: Labels = None, quiet: bool = False
 ) -> Results:
     """Take cells out of a result folder, and return what remains. Their rows go to removed/."""
-    instance, policy = plain(instance), plain(policy)
+    instance, policy = listed(instance), listed(policy)
     if not (instance or policy):
         raise RegretlabError("say which cells to drop, by --instance, by --policy or by both")
     store = Folder(folder)

@@ -95,7 +95,7 @@ class Results:
         ]
         if self.cells and not cells:
             raise RegretlabError("these policies were not played on these instances; choose others")
-        if horizons := _listed(horizon):
+        if horizons := listed(horizon):
             cells = _at_horizons(cells, set(horizons))
         return replace(self, cells=tuple(cells))
 
@@ -214,14 +214,15 @@ def _by_horizon(
 
 
 def _schema(columns: Labels) -> pa.Schema:
-    names = _listed(columns)
+    names = listed(columns)
     for name in names:
         if name not in SCHEMA.names:
             raise RegretlabError(f"there is no column {name!r}; {suggestion(name, SCHEMA.names)}")
     return SCHEMA if columns is None else pa.schema(SCHEMA.field(name) for name in names)
 
 
-def _listed(choice: Any) -> list[Any]:
+def listed(choice: Any) -> list[Any]:
+    """None, one value or any iterable of them, as a list."""
     if choice is None:
         return []
     return (
@@ -232,7 +233,7 @@ def _listed(choice: Any) -> list[Any]:
 def _matching(noun: str, choice: Labels, entries: Sequence[EntryRecord]) -> set[str]:
     names = {entry.label: entry.name for entry in entries}
     chosen = set()
-    for text in _listed(choice):
+    for text in listed(choice):
         labels = [text] if text in names else [label for label in names if names[label] == text]
         if not labels:
             raise RegretlabError(f"the results have no {noun} {text!r}; {suggestion(text, names)}")

@@ -6,7 +6,7 @@ import pytest
 import regretlab
 from regretlab import RegretlabError
 from regretlab.rows import SCHEMA
-from tests.regretlab.sweeps import sweep
+from tests.regretlab.sweeps import sweep, write_sweep
 
 POLICIES = [{"name": "ucb1", "alpha": [0.5, 1]}, "round-robin"]
 
@@ -81,3 +81,30 @@ def test_plan_counts_only_what_a_folder_lacks(results):
     assert [row["rows"] for row in regretlab.plan(larger, results.folder)] == [108] * 3 + [300]
     notes = regretlab.plan(larger | {"seed": 1}, results.folder).notes
     assert "Needs --replace: seed was 0 and is now 1." in notes
+
+
+def test_labels_may_come_in_an_array(results):
+    rows = results.compare(baseline="round-robin", policy=np.array(results.policies[:2]))
+    assert {row["policy"] for row in rows} == set(results.policies[:2])
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch):
+    home, elsewhere = tmp_path / "home", tmp_path / "elsewhere"
+    home.mkdir()
+    elsewhere.mkdir()
+    plot = regretlab.plot  # loaded now, so that Matplotlib keeps its cache in the real home
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(elsewhere)
+    write_sweep(home / "s.toml", horizons=[10], policies='["ucb1"]')
+    results = regretlab.run("~/s.toml", "~/out")
+    plot(results, out="~/curve.svg")
+    assert results.report("~/page.html") == home / "page.html"
+    assert "Checked: it matches 1 stored row." in regretlab.trace("~/out").notes
+    assert {path.name for path in home.iterdir()} == {"s.toml", "out", "curve.svg", "page.html"}
+    assert not list(elsewhere.iterdir())
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_sweep(tmp_path / "~draft.toml")
+    assert regretlab.run("~draft.toml", "~draft").folder == tmp_path / "~draft"

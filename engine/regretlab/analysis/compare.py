@@ -19,7 +19,7 @@ from regretlab.analysis.reading import (
     stripes,
 )
 from regretlab.errors import RegretlabError
-from regretlab.results import Horizons, Labels, Results
+from regretlab.results import Horizons, Labels, Results, listed
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import Column, Table
 from regretlab.tables.table import Row
@@ -53,8 +53,8 @@ def compare(
     Pairs are the runs and horizons that both have. All intervals hold together with probability
     95% or more (Bonferroni's correction).
     """
-    if baseline is not None and policy:
-        policy = [baseline, *([policy] if isinstance(policy, str) else policy)]
+    if (policy := listed(policy)) and baseline is not None:
+        policy = [baseline, *policy]
     results = chosen(results, instance, policy, horizon)
     baselines = {cell.policy.label for cell in results.select(policy=baseline).cells}
     groups = [(cells, _pairs(cells, baselines)) for cells in rivals(results)]

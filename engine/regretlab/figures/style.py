@@ -19,6 +19,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from regretlab.errors import RegretlabError
+from regretlab.paths import expanded
 from regretlab.tables.digits import number
 from regretlab.tables.escape import printable
 
@@ -160,9 +161,10 @@ def save(figure: Figure, path: str | PathLike[str]) -> None:
 @contextmanager
 def writing(path: str | PathLike[str]) -> Iterator[Path]:
     """The path, with its folder made and a failure to write it explained."""
+    file = expanded(path)
     try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        yield Path(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        yield file
     except OSError as error:
         raise RegretlabError(
             f"cannot write {path}: {error.strerror}; give --out another"

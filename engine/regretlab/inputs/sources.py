@@ -15,6 +15,7 @@ import pyarrow as pa
 from regretlab.errors import RegretlabError
 from regretlab.inputs.cells import text
 from regretlab.inputs.sheet import HEAD_ROWS, Block, Sheet, check_size
+from regretlab.paths import expanded
 from regretlab.wording import brief
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -27,7 +28,7 @@ def opened(
     source: Any, folder: Path, header: int | None, delimiter: str | None, encoding: str
 ) -> Iterator[Sheet]:
     """Sheets are read lazily, so the readers' errors are put in the user's terms all along."""
-    file = folder / Path(source).expanduser() if isinstance(source, str | PathLike) else None
+    file = folder / expanded(source) if isinstance(source, str | PathLike) else None
     name = str(file or "the array")
     try:
         if file is None:

@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from regretlab.errors import RegretlabError
+from regretlab.paths import expanded
 from regretlab.plugins.capture import LIBRARIES, PYTHON_ITSELF
 from regretlab.wording import suggestion
 
@@ -25,7 +26,7 @@ def load(reference: str, folder: Path) -> tuple[str, Any]:
     file, colon, name = reference.rpartition(":")
     if not colon or reference.endswith(".py"):
         file, name = reference, ""
-    path = folder / Path(file).expanduser()
+    path = folder / expanded(file)
     if not path.is_file():
         neighbours = (str(Path(file).with_name(each.name)) for each in path.parent.glob("*.py"))
         raise RegretlabError(f"there is no file {file} in {folder}; {suggestion(file, neighbours)}")

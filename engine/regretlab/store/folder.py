@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from regretlab.errors import RegretlabError
+from regretlab.paths import expanded
 from regretlab.store.inventory import Inventory
 from regretlab.store.manifest import CellRecord, Manifest
 from regretlab.store.parts import Part, Piece
@@ -41,7 +42,7 @@ class File:
 class Folder:
     def __init__(self, path: str | os.PathLike[str], *, verify: bool = False) -> None:
         self._verify = verify
-        self.shown = Path(path).expanduser()
+        self.shown = expanded(path)
         self.path = self.shown.absolute()
         self.manifest: Manifest | None = None
         self.manifest_text: bytes | None = None

@@ -11,6 +11,7 @@ from typing import Any
 from regretlab import studies
 from regretlab.cell import Method
 from regretlab.errors import RegretlabError
+from regretlab.paths import expanded
 from regretlab.sweep.checks import refuse_unknown
 from regretlab.sweep.limits import MAX_FILE_BYTES
 from regretlab.wording import brief, size, suggestion
@@ -46,7 +47,7 @@ class Sweep:
             return cls(**given)
         if not isinstance(given, str | PathLike):
             raise RegretlabError(f"{brief(given)} is no sweep; give a dict, a path or a Sweep")
-        file = _located(Path(given))
+        file = _located(expanded(given))
         document = _parsed(file)
         refuse_unknown(document, KEYS, str(file))
         return cls(**document, name=file.stem, folder=file.absolute().parent, file=file)

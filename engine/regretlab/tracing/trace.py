@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from threading import Thread
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ from pydantic import Field
 from regretlab.catalogue.base import Game, Parameters, Whole
 from regretlab.cell import Batch, Cell
 from regretlab.errors import RegretlabError
+from regretlab.paths import expanded
 from regretlab.play.batch import play
 from regretlab.play.control import Control
 from regretlab.play.cost import seconds
@@ -94,7 +94,7 @@ def trace(
 def _chosen(
     source: Any, instance: str | None, policy: str | None, horizon: int | None, run_plugins: bool
 ) -> tuple[Results | None, CellRecord, Cell]:
-    if isinstance(source, str | PathLike) and Path(source).is_dir():
+    if isinstance(source, str | PathLike) and expanded(source).is_dir():
         source = load(source)
     if isinstance(source, Results):
         key = _only(source, instance, policy, horizon).key

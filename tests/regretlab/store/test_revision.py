@@ -198,6 +198,13 @@ def test_drop_needs_a_cell_that_exists(tmp_path):
     assert snapshot(tmp_path) == before
 
 
+def test_drop_takes_only_what_an_iterator_names(tmp_path):
+    regretlab.run(sweep(), tmp_path)
+    with pytest.raises(RegretlabError, match="say which cells"):
+        regretlab.drop(tmp_path, policy=iter([]))
+    assert regretlab.drop(tmp_path, policy=iter(["ucb1"])).policies == ("round-robin",)
+
+
 def test_the_manifest_has_the_defaults_and_no_path(tmp_path):
     regretlab.run(sweep(), tmp_path)
     text = (tmp_path / "manifest.json").read_text(encoding="utf-8")
