@@ -16,8 +16,8 @@ from regretlab.reporting.page import report as report
 from regretlab.results import Results as Results
 from regretlab.results import load as load
 from regretlab.studies import conclude as conclude
-from regretlab.studies import show as show
 from regretlab.sweep.built_ins import built_ins as built_ins
+from regretlab.sweep.studies import show as show
 from regretlab.sweep.sweep import Sweep as Sweep
 from regretlab.theory.audit import audit as audit
 from regretlab.theory.bounds import bounds as bounds

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import MethodType
@@ -165,7 +164,9 @@ class Results:
         return f"<Results {self.name!r}: {held}{state}>"
 
     def _repr_html_(self) -> str:
-        return import_module("regretlab.reporting.notebook").view(self)
+        from regretlab.reporting.notebook import view
+
+        return view(self)
 
     def _read(
         self,
@@ -246,9 +247,4 @@ def _at_horizons(cells: Sequence[CellRecord], wanted: set[float]) -> list[CellRe
     for horizon in wanted - stored:
         choices = some([str(known) for known in sorted(stored)], 40)
         raise RegretlabError(f"the results have no horizon {horizon}; choose from {choices}")
-    narrowed = []
-    for cell in cells:
-        kept = {h: runs for h, runs in zip(cell.horizons, cell.runs, strict=True) if h in wanted}
-        if kept:
-            narrowed.append(replace(cell, horizons=tuple(kept), runs=tuple(kept.values())))
-    return narrowed
+    return [cell.at(wanted) for cell in cells if not wanted.isdisjoint(cell.horizons)]

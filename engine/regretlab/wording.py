@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 
@@ -18,6 +19,16 @@ def some(items: Sequence[str], limit: int = 5, separator: str = ", ") -> str:
 def brief(value: object, limit: int = 70) -> str:
     text = repr(value)
     return text if len(text) <= limit else f"{text[: limit - 10]} … {text[-7:]}"
+
+
+def printable(text: str) -> str:
+    """Control characters spelt out, so that none can steer a terminal or break a line."""
+    if text.isprintable():
+        return text
+    return "".join(
+        each if each.isprintable() or unicodedata.category(each) == "Zs" else ascii(each)[1:-1]
+        for each in text
+    )
 
 
 def suggestion(unknown: object, known: Iterable[str]) -> str:

@@ -6,18 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regretlab.analysis.choosing import Source, chosen, remarks, rivals, score
 from regretlab.analysis.estimate import DOMINATED, Estimate, Moments
-from regretlab.analysis.reading import (
-    CAPPED,
-    CAPPED_MEANING,
-    Source,
-    capped_horizons,
-    chosen,
-    remarks,
-    rivals,
-    score,
-    stripes,
-)
+from regretlab.analysis.reading import CAPPED, CAPPED_MEANING, capped_horizons, stripes
 from regretlab.errors import RegretlabError
 from regretlab.results import Horizons, Labels, Results, listed
 from regretlab.store.manifest import CellRecord

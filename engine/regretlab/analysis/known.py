@@ -39,21 +39,12 @@ def stochastic(record: EntryRecord) -> Stochastic | None:
     kind = INSTANCES.get(record.name)
     if kind is None or not issubclass(kind, Stochastic):
         return None
-    return kind.model_validate(settings(record))
+    return kind.model_validate(record.settings())
 
 
 @lru_cache(maxsize=1024)
 def built_in(record: EntryRecord) -> Policy | None:
     try:
-        return POLICIES[record.name].model_validate(settings(record))
+        return POLICIES[record.name].model_validate(record.settings())
     except (KeyError, ValidationError):  # a plug-in, even one that took a built-in's name
         return None
-
-
-def settings(record: EntryRecord) -> dict[str, object]:
-    """The parameters that are set, without the kind or name."""
-    return {
-        key: value
-        for key, value in record.parameters.items()
-        if value is not None and key not in ("kind", "name")
-    }

@@ -2,16 +2,9 @@
 
 from collections.abc import Sequence
 
+from regretlab.analysis.choosing import at_last_shared_horizon, remarks, rivals, score
 from regretlab.analysis.estimate import DOMINATED
-from regretlab.analysis.reading import (
-    CAPPED_MEANING,
-    at_last_shared_horizon,
-    capped_horizons,
-    means,
-    remarks,
-    rivals,
-    score,
-)
+from regretlab.analysis.reading import CAPPED_MEANING, capped_horizons, means
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import Column, Table

@@ -1,10 +1,8 @@
 """Stored columns as matrices, a block at a time, so that memory does not grow with the rows."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +11,8 @@ import pyarrow as pa
 from regretlab.analysis.estimate import CACHED_VALUES, Estimate, Matrix, Moments, Places
 from regretlab.analysis.threads import on_threads
 from regretlab.catalogue.base import Game
-from regretlab.errors import RegretlabError
-from regretlab.results import Block, Horizons, Labels, Results, load
+from regretlab.results import Block, Results
 from regretlab.store.manifest import CellRecord
-
-Source = Results | str | PathLike[str]
 
 CAPPED = "capped runs"
 CAPPED_MEANING = (
@@ -32,62 +27,6 @@ class Loaded(NamedTuple):
     places: Places  # of its horizons, among the cell's
     runs: range
     values: dict[str, Matrix]
-
-
-def chosen(source: Source, instance: Labels, policy: Labels, horizon: Horizons) -> Results:
-    """The results that a reader was asked about. There is at least one row."""
-    results = source if isinstance(source, Results) else load(source)
-    results = results.select(instance, policy, horizon)
-    if not any(any(results.blocks(cell)) for cell in results.cells):
-        raise RegretlabError(results.incomplete or "these results hold no cells; run a sweep first")
-    return results
-
-
-def remarks(results: Results, *notes: str | None) -> list[str]:
-    """A reader's notes, led by what is missing."""
-    return [note for note in (results.incomplete, *notes) if note]
-
-
-def score(cell: CellRecord) -> str:
-    """The column that policies are ranked by."""
-    return "samples" if cell.game is Game.BEST_ARM else "regret"
-
-
-def at(cell: CellRecord, horizons: Iterable[int]) -> CellRecord:
-    """The cell, narrowed to some of its horizons."""
-    if (wanted := set(horizons)).issuperset(cell.horizons):
-        return cell
-    kept = {h: runs for h, runs in zip(cell.horizons, cell.runs, strict=True) if h in wanted}
-    return replace(cell, horizons=tuple(kept), runs=tuple(kept.values()))
-
-
-def runs_held(results: Results, cell: CellRecord) -> dict[int, int]:
-    """How many runs are stored at each horizon that has any."""
-    held: Counter[int] = Counter()
-    for block in results.blocks(cell, ()):
-        held.update(dict.fromkeys(block.horizons, len(block.runs)))
-    return dict(sorted(held.items()))
-
-
-def stored(results: Results) -> list[CellRecord]:
-    """The cells that have rows, each narrowed to the horizons that have."""
-    held = ((cell, runs_held(results, cell)) for cell in results.cells)
-    return [at(cell, runs) for cell, runs in held if runs]
-
-
-def rivals(results: Results) -> list[list[CellRecord]]:
-    """The stored cells, grouped by the instance and game that they play."""
-    groups = defaultdict(list)
-    for cell in stored(results):
-        groups[cell.instance.label, cell.game].append(cell)
-    return list(groups.values())
-
-
-def at_last_shared_horizon(cells: Sequence[CellRecord]) -> list[CellRecord]:
-    """The cells at the largest horizon that they all have, or else that most of them have."""
-    counts = Counter(horizon for cell in cells for horizon in cell.horizons)
-    last = max(counts, key=lambda horizon: (counts[horizon], horizon))
-    return [at(cell, [last]) for cell in cells if last in cell.horizons]
 
 
 def stripes(results: Results, cells: Sequence[CellRecord], column: str) -> Iterator[list[Matrix]]:

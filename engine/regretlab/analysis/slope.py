@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regretlab.analysis import known
+from regretlab.analysis.choosing import Source, chosen, remarks, stored
 from regretlab.analysis.estimate import DOMINATED, Estimate, Matrix, Moments
-from regretlab.analysis.reading import Source, at, chosen, remarks, stored, stripes
+from regretlab.analysis.reading import stripes
 from regretlab.catalogue.base import Game
 from regretlab.errors import RegretlabError
 from regretlab.results import Horizons, Labels, Results
@@ -112,7 +113,7 @@ def _window(cell: CellRecord, start: float | None) -> Sequence[int]:
 
 
 def _row(results: Results, cell: CellRecord, window: Sequence[int]) -> Row:
-    fit = _fit(results, at(cell, window)) if len(window) > 1 else Fit()
+    fit = _fit(results, cell.at(window)) if len(window) > 1 else Fit()
     constants = known.constants(cell)
     notes = [_caveat(cell, window, fit, constants.limit), DOMINATED if fit.slope.dominated else ""]
     return {

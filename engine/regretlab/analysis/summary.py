@@ -4,18 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from regretlab.analysis import tallies
+from regretlab.analysis.choosing import Source, chosen, remarks, runs_held, stored
 from regretlab.analysis.estimate import DOMINATED
 from regretlab.analysis.pivot import pivoted
-from regretlab.analysis.reading import (
-    CAPPED_MEANING,
-    Source,
-    at,
-    chosen,
-    each_block,
-    remarks,
-    runs_held,
-    stored,
-)
+from regretlab.analysis.reading import CAPPED_MEANING, each_block
 from regretlab.catalogue.base import Game
 from regretlab.results import Horizons, Labels, Results
 from regretlab.store.manifest import CellRecord
@@ -78,7 +70,7 @@ def summary(
 
 def final_summary(results: Results) -> Table:
     """The summary of each cell's last stored horizon."""
-    last = tuple(at(cell, cell.horizons[-1:]) for cell in stored(results))
+    last = tuple(cell.at(cell.horizons[-1:]) for cell in stored(results))
     table = summary(replace(results, cells=last))
     table.title = "Summary at the last horizon"
     return table
@@ -91,7 +83,7 @@ def _cell_rows(results: Results, cell: CellRecord) -> list[Row]:
     return [
         row
         for start in range(0, len(horizons), step)
-        for row in _rows(results, at(cell, horizons[start : start + step]), held)
+        for row in _rows(results, cell.at(horizons[start : start + step]), held)
     ]
 
 

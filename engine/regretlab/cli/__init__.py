@@ -12,13 +12,7 @@ from importlib import import_module
 
 from regretlab.errors import RegretlabError
 
-_COMMAND_MODULES = (
-    "running",
-    "reading",
-    "theory",
-    "trace",
-    "browsing",
-)
+_COMMAND_MODULES = ("running", "reading", "theory", "trace", "browsing")
 
 
 def main() -> None:

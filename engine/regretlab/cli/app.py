@@ -1,14 +1,17 @@
 """The application that every command joins, and its way of speaking to the user."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from regretlab import __version__
 from regretlab.tables import Format
-from regretlab.tables.escape import printable
+from regretlab.wording import printable
 
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]
+Labels = Annotated[list[str] | None, typer.Option(metavar="LABEL", help="May be repeated.")]
 FormatOption = Annotated[Format, typer.Option(help="How to print tables.")]
 
 app = typer.Typer(

@@ -4,14 +4,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import regretlab
-from regretlab.cli.app import FormatOption, app, number, say
-from regretlab.cli.running import Labels
+from regretlab.cli.app import Folder, FormatOption, Labels, app, number, say
 from regretlab.tables import Format
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
 Horizons = Annotated[
     list[float] | None, Option(metavar="T", parser=number, help="May be repeated.")
 ]

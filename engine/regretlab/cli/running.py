@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import regretlab
-from regretlab import studies
-from regretlab.cli.app import FormatOption, app, number, say
+from regretlab.cli.app import Folder, FormatOption, Labels, app, number, say
+from regretlab.sweep import studies
 from regretlab.tables import Format, Table
 from regretlab.wording import counted
 
@@ -25,7 +25,6 @@ Threads = Annotated[int | None, Option(metavar="N", help="By default, one for ea
 Runs = Annotated[
     float | None, Option(metavar="N", parser=number, help="In place of the sweep's own number.")
 ]
-Labels = Annotated[list[str] | None, Option(metavar="LABEL", help="May be repeated.")]
 
 
 @app.command()
@@ -91,11 +90,7 @@ def plan(
 
 
 @app.command()
-def drop(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A result folder.")],
-    instance: Labels = None,
-    policy: Labels = None,
-) -> None:
+def drop(folder: Folder, instance: Labels = None, policy: Labels = None) -> None:
     """Take cells out of the results. Their rows move to DIR/removed."""
     regretlab.drop(folder, instance=instance, policy=policy)
 
@@ -115,9 +110,9 @@ class _Stop:
 
 
 def _conclude(study: str, results: "Results", out: Path, format: Format) -> None:
-    from regretlab.figures.style import save
+    from regretlab.figures.plot import save
 
-    tables, figures = studies.conclude(study, results)
+    tables, figures = regretlab.conclude(study, results)
     if format is Format.JSON:  # standard output holds one list
         notes = [note for table in tables for note in table.notes]
         tables = [Table((row for table in tables for row in table), notes=notes)]

@@ -9,23 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from regretlab.analysis import known
+from regretlab.analysis.choosing import at_last_shared_horizon, rivals, runs_held, score
 from regretlab.analysis.estimate import Matrix, proportion
-from regretlab.analysis.reading import (
-    arm_pulls,
-    at_last_shared_horizon,
-    each_block,
-    rivals,
-    runs_held,
-    score,
-)
+from regretlab.analysis.reading import arm_pulls, each_block
 from regretlab.catalogue.base import Game
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, scale_to_fit, titled
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.tables.escape import printable
 from regretlab.theory.constants import divergence
+from regretlab.wording import printable
 
 TAIL_POINTS = 120
 MOST_ARMS_APART = 20  # more are joined by a line

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from regretlab.analysis import known
-from regretlab.analysis.reading import at_last_shared_horizon, means, score, stored
+from regretlab.analysis.choosing import at_last_shared_horizon, score, stored
+from regretlab.analysis.reading import means
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, scale_to_fit, titled
@@ -62,7 +63,7 @@ def _gap(cell: CellRecord) -> float:
 
 
 def _family(cell: CellRecord) -> str:
-    others = known.settings(cell.instance)
+    others = cell.instance.settings()
     others.pop("gap", None)
     if others.pop("gap_scale", None):
         others["gap"] = "gap_scale·√(K/T)"

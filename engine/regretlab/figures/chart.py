@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
+from regretlab.analysis.choosing import remarks
 from regretlab.analysis.estimate import DOMINATED, Estimate
-from regretlab.analysis.reading import CAPPED_MEANING, capped_horizons, remarks
+from regretlab.analysis.reading import CAPPED_MEANING, capped_horizons
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.style import Look

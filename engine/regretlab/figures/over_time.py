@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regretlab.analysis import known
-from regretlab.analysis.reading import at, means, rivals, score
+from regretlab.analysis.choosing import rivals, score
+from regretlab.analysis.reading import means
 from regretlab.analysis.slope import has_slope, local_slopes, refuse_without_regret
 from regretlab.catalogue.experts import ExpertPolicy
 from regretlab.errors import RegretlabError
@@ -43,9 +44,8 @@ def curve(results: Results) -> Figure:
                 chart.theory(axes, "Lai–Robbins · ln T", late, constant * np.log(late))
             style.logarithmic(axes, "x")
         # A curve that grows like a power of T would lie flat until its last point.
-        scale_to_fit(
-            axes, [each[at].mean for each in found.values() for at in (len(each) // 2, -1)]
-        )
+        late_means = [each[k].mean for each in found.values() for k in (len(each) // 2, -1)]
+        scale_to_fit(axes, late_means)
     return chart.finished()
 
 
@@ -63,7 +63,7 @@ def slope(results: Results) -> Figure:
         sizes = [bound]
         for cell in cells:
             ends = _spaced(cell.horizons)
-            slopes = local_slopes(results, at(cell, ends))
+            slopes = local_slopes(results, cell.at(ends))
             middles = np.sqrt(np.multiply(ends[:-1], ends[1:], dtype=float))
             chart.line(axes, cell.policy.label, middles, slopes)
             sizes += [slopes[-1].mean, slopes[len(slopes) // 2].mean]

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from os import PathLike
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from regretlab.analysis.reading import Source, chosen
+from regretlab.analysis.choosing import Source, chosen
 from regretlab.errors import RegretlabError
-from regretlab.figures import at_horizon, by_gap, over_time, style
+from regretlab.figures import at_horizon, by_gap, over_time
+from regretlab.paths import output_file
 from regretlab.results import Horizons, Labels, Results
 from regretlab.wording import suggestion
 
+SUFFIXES = (".pdf", ".svg", ".png")
 KINDS: dict[str, Callable[[Results], Figure]] = {
     draw.__name__: draw
     for draw in (over_time.curve, over_time.slope, by_gap.gap, at_horizon.tail, at_horizon.pulls)
@@ -31,5 +34,13 @@ def plot(
         raise RegretlabError(f"there is no kind of plot {kind!r}; {suggestion(kind, KINDS)}")
     figure = KINDS[kind](chosen(results, instance, policy, horizon))
     if out is not None:
-        style.save(figure, out)
+        save(figure, out)
     return figure
+
+
+def save(figure: Figure, path: str | PathLike[str]) -> None:
+    """Write a PDF, SVG or PNG file, by the path's suffix."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise RegretlabError(f"cannot save a figure as {path}; end its name in .pdf, .svg or .png")
+    with output_file(path) as file:
+        figure.savefig(file)

@@ -4,10 +4,7 @@ import io
 import itertools
 import math
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from os import PathLike
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -18,10 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from regretlab.errors import RegretlabError
-from regretlab.paths import expanded
 from regretlab.tables.digits import number
-from regretlab.tables.escape import printable
+from regretlab.wording import printable
 
 Look = dict[str, Any]  # keyword arguments of Axes.plot
 
@@ -34,7 +29,6 @@ MARKERS = "os^Dv<>PXph*d"  # 13 markers for 12 colours: a pair comes back after 
 THEORY: Look = {"color": "black", "linestyle": (0, (5, 2)), "linewidth": 0.9}
 LIMIT: Look = {"color": "black", "linestyle": (0, (1, 1.5)), "linewidth": 1.3}
 SHADE: Look = {"alpha": 0.18, "linewidth": 0}
-SUFFIXES = (".pdf", ".svg", ".png")
 MOST_MARKERS = 14
 MOST_LEGEND_COLUMNS = 8
 PANEL_INCHES = (3.1, 2.5)
@@ -148,27 +142,6 @@ def caption(figure: Figure, text: str) -> None:
     text = textwrap.fill(printable(text), round(15 * width))
     figure.suptitle(text, fontsize=8, color="0.3", **LITERAL)
     figure.set_size_inches(width, height + 0.15 * (text.count("\n") + 1))
-
-
-def save(figure: Figure, path: str | PathLike[str]) -> None:
-    """Write a PDF, SVG or PNG file, by the path's suffix."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise RegretlabError(f"cannot save a figure as {path}; end its name in .pdf, .svg or .png")
-    with writing(path) as file:
-        figure.savefig(file)
-
-
-@contextmanager
-def writing(path: str | PathLike[str]) -> Iterator[Path]:
-    """The path, with its folder made and a failure to write it explained."""
-    file = expanded(path)
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        yield file
-    except OSError as error:
-        raise RegretlabError(
-            f"cannot write {path}: {error.strerror}; give --out another"
-        ) from error
 
 
 def _wrapped(label: str, width: int) -> str:

@@ -11,11 +11,11 @@ from pydantic import Field, create_model
 from regretlab.catalogue.base import Instance, Leaping, Policy, Real, Whole
 from regretlab.catalogue.leaping import INDEX, KL_INDEX
 from regretlab.catalogue.stochastic_kinds import Learning, StochasticPolicy
+from regretlab.labels import TABLE, with_values
 from regretlab.plugins.capture import digest
 from regretlab.plugins.excerpt import POLICY, excerpt
 from regretlab.plugins.loading import load
 from regretlab.plugins.plugin import Plugin
-from regretlab.sweep.labels import TABLE, with_values
 
 if TYPE_CHECKING:
     from regretlab.plugins.compiling import Compiler

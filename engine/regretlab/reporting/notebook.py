@@ -6,7 +6,7 @@ from dataclasses import replace
 from regretlab.reporting import records
 from regretlab.results import Results
 from regretlab.tables import Table
-from regretlab.tables.escape import printable
+from regretlab.wording import printable
 
 MOST_CELLS = 40
 MOST_ROWS_READ = 10_000_000

@@ -10,20 +10,19 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from regretlab.analysis.choosing import Source, at_last_shared_horizon, chosen, rivals, stored
 from regretlab.analysis.compare import compare
-from regretlab.analysis.reading import Source, at_last_shared_horizon, chosen, rivals, stored
 from regretlab.analysis.slope import has_slope, slope
 from regretlab.analysis.summary import final_summary, summary
 from regretlab.errors import RegretlabError
 from regretlab.figures.at_horizon import has_pulls
 from regretlab.figures.by_gap import has_gaps
 from regretlab.figures.plot import KINDS
-from regretlab.figures.style import writing
+from regretlab.paths import output_file
 from regretlab.reporting import recipe, records
 from regretlab.results import Horizons, Labels, Results
 from regretlab.tables import Table
-from regretlab.tables.escape import printable
-from regretlab.wording import counted
+from regretlab.wording import counted, printable
 
 # What a page can hold and still be read. It says when it leaves something out.
 MOST_INSTANCES_DRAWN = 20
@@ -78,7 +77,7 @@ def report(
     )
     if out is None:
         return page
-    with writing(out) as path:
+    with output_file(out) as path:
         path.write_text(page, encoding="utf-8")
     return path
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.tracing.records import item
+from regretlab.tracing.rebuilding import item
 
 
 def sweeps(cells: Sequence[CellRecord]) -> list[str]:

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from regretlab.analysis.known import settings
 from regretlab.reporting.recipe import toml_value
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord, EntryRecord
@@ -52,7 +51,7 @@ def versions(results: Results) -> dict[str, list[str]]:
 def _exactly(record: EntryRecord) -> str:
     return ", ".join(
         f"{key} = {textwrap.shorten(toml_value(value), 200, placeholder=' …')}"
-        for key, value in settings(record).items()
+        for key, value in record.settings().items()
     )
 
 

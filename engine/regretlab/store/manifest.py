@@ -1,7 +1,8 @@
 """What the rows mean: one record per cell, kept as JSON beside the Parquet files."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,14 @@ class EntryRecord:
         """The policy's name, or the instance's kind."""
         return str(self.parameters.get("kind", self.parameters.get("name")))
 
+    def settings(self) -> dict[str, Any]:
+        """The parameters that are set, without the kind or name."""
+        return {
+            key: value
+            for key, value in self.parameters.items()
+            if value is not None and key not in ("kind", "name")
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class CellRecord:
@@ -53,6 +62,13 @@ class CellRecord:
     @property
     def labels(self) -> tuple[str, str]:
         return self.instance.label, self.policy.label
+
+    def at(self, horizons: Iterable[float]) -> "CellRecord":
+        """Narrowed to some of its horizons."""
+        if (wanted := set(horizons)).issuperset(self.horizons):
+            return self
+        kept = {h: runs for h, runs in zip(self.horizons, self.runs, strict=True) if h in wanted}
+        return replace(self, horizons=tuple(kept), runs=tuple(kept.values()))
 
     def __str__(self) -> str:
         return f"{self.policy.label} on {self.instance.label}"

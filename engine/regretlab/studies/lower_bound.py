@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from regretlab.analysis import known
-from regretlab.analysis.reading import arm_pulls, at, means, stored
+from regretlab.analysis.choosing import stored
+from regretlab.analysis.reading import arm_pulls, means
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, scale_to_fit
 from regretlab.results import Results
@@ -40,7 +41,7 @@ def _bounds(cell: CellRecord, horizon: float) -> Row:
 def _against_bounds(results: Results, slopes: Table) -> Table:
     rows = []
     for cell, fit in zip(stored(results), slopes, strict=True):
-        last, bound = at(cell, cell.horizons[-1:]), _bounds(cell, cell.horizons[-1])
+        last, bound = cell.at(cell.horizons[-1:]), _bounds(cell, cell.horizons[-1])
         (regret,), (pulls,) = means(results, last, "regret"), arm_pulls(results, last)
         tightest = min(bound["arms"], key=lambda a: pulls[a["arm"]].mean - a["pull_bound"])
         rows.append(

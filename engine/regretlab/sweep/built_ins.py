@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from regretlab import studies
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.base import Entry
+from regretlab.sweep import studies
 from regretlab.tables import Table
 
 _SYMBOLS = (

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, get_args, get_origin
@@ -13,9 +12,9 @@ from pydantic import Field
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.base import Entry, Instance, Parameters, Policy
 from regretlab.errors import RegretlabError
+from regretlab.labels import TABLE, unusual, with_values
 from regretlab.sweep.checks import plain, refuse_unknown, validated
 from regretlab.sweep.horizons import Horizon
-from regretlab.sweep.labels import TABLE, unusual, with_values
 from regretlab.sweep.limits import MAX_LABEL
 from regretlab.wording import brief, suggestion
 
@@ -75,8 +74,10 @@ def policy_item(given: Any, place: str, folder: Path) -> Item[Policy]:
     given = _table_with("name", given, place)
     name = given["name"]
     if callable(name) or (isinstance(name, str) and (":" in name or name.endswith(".py"))):
+        from regretlab.plugins import policy_class
+
         try:
-            model = import_module("regretlab.plugins").policy_class(name, folder)
+            model = policy_class(name, folder)
         except RegretlabError as error:
             raise RegretlabError(f"{place}: {error}") from None
     else:

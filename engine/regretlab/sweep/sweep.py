@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from regretlab import studies
 from regretlab.cell import Method
 from regretlab.errors import RegretlabError
 from regretlab.paths import expanded
+from regretlab.sweep import studies
 from regretlab.sweep.checks import refuse_unknown
 from regretlab.sweep.limits import MAX_FILE_BYTES
 from regretlab.wording import brief, size, suggestion

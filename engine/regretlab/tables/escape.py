@@ -47,16 +47,6 @@ _GREEK = "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ"
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0308\u030c\u0327", "`'^~=\"vc", strict=True))
 
 
-def printable(text: str) -> str:
-    """Control characters spelt out, so that none can steer a terminal or break a line."""
-    if text.isprintable():
-        return text
-    return "".join(
-        each if each.isprintable() or unicodedata.category(each) == "Zs" else ascii(each)[1:-1]
-        for each in text
-    )
-
-
 def spreadsheet(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

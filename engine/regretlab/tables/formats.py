@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from regretlab.tables import escape
+from regretlab.wording import printable
 
 NARROWEST_PROSE = 40  # a last column of prose is wrapped if the terminal leaves it this much
 
@@ -33,7 +34,7 @@ def as_json(rows: Sequence[dict[str, Any]]) -> str:
 def as_csv(keys: list[str], rows: Sequence[dict[str, Any]]) -> str:
     def field(value: Any) -> Any:
         if isinstance(value, str):
-            return escape.spreadsheet(escape.printable(value))
+            return escape.spreadsheet(printable(value))
         return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
     out = io.StringIO()

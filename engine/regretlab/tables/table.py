@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from regretlab.errors import RegretlabError
-from regretlab.tables import digits, escape, formats
+from regretlab.tables import digits, formats
+from regretlab.wording import printable
 
 Row = dict[str, Any]
 
@@ -34,7 +35,7 @@ class Column(NamedTuple):
             return digits.with_error(value, row[self.error])
         if value is not None and self.interval:
             return digits.with_interval(value, *(row[end] for end in self.interval))
-        return escape.printable(digits.text(value))
+        return printable(digits.text(value))
 
 
 class Table(list[Row]):
@@ -77,7 +78,7 @@ class Table(list[Row]):
         print(self.render(format))
         if format in (Format.JSON, Format.CSV):
             for note in self.notes:
-                print(escape.printable(note), file=sys.stderr)
+                print(printable(note), file=sys.stderr)
 
     def __repr__(self) -> str:
         return self.render()
@@ -93,14 +94,14 @@ class Table(list[Row]):
         for column in self.columns:
             cells = [column.text(row) for row in self.shown or self]
             if any(cells) or not self:
-                headings.append(escape.printable(column.heading or column.key.replace("_", " ")))
+                headings.append(printable(column.heading or column.key.replace("_", " ")))
                 columns.append(cells)
         return formats.Sheet(
-            title=escape.printable(self.title),
+            title=printable(self.title),
             headings=headings,
             numeric=[any(isinstance(cell, digits.Number) for cell in each) for each in columns],
             rows=list(zip(*columns, strict=True)),
-            notes=[escape.printable(note) for note in self.notes],
+            notes=[printable(note) for note in self.notes],
         )
 
 

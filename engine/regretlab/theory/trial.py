@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import regretlab
+from regretlab import api
 from regretlab.catalogue import POLICIES
 from regretlab.catalogue.base import Game
 from regretlab.errors import RegretlabError
@@ -31,7 +31,7 @@ def played(
         for place, means in enumerate(instances)
     ]
     sweep = {"policies": [policy], "instances": listed, "horizons": list(horizons), **settings}
-    plan = regretlab.plan(sweep)
+    plan = api.plan(sweep)
     if [cell["horizon"] for cell in plan] != [horizons[-1]] * len(instances):
         raise RegretlabError("this takes one policy, with no swept parameter and no max_horizon")
     if (seconds := repeats * sum(cell["seconds"] for cell in plan)) > LONGEST_SECONDS:
@@ -39,7 +39,7 @@ def played(
             f"this would take about {duration(seconds)} on one thread; lower the runs, the horizon "
             "or the number of arms"
         )
-    return regretlab.run(sweep)
+    return api.run(sweep)
 
 
 def _check(policy: PolicyLike) -> None:

@@ -28,7 +28,7 @@ from regretlab.sweep.limits import MAX_RUNS
 from regretlab.sweep.sweep import Sweep, SweepLike
 from regretlab.tables import Column, Table
 from regretlab.tracing import lines
-from regretlab.tracing.records import rebuilt
+from regretlab.tracing.rebuilding import rebuilt
 from regretlab.wording import brief, counted, duration, some
 
 MAX_VALUES = 10**6  # rounds × arms

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from regretlab.analysis.known import settings
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.user_tables import replayed
 from regretlab.cell import Cell
@@ -18,7 +17,7 @@ from regretlab.sweep.checks import validated
 
 def item(record: EntryRecord) -> dict[str, Any]:
     """An entry as a sweep inside its result folder would give it. No file is read or run."""
-    given = settings(record)
+    given = record.settings()
     if "kind" in record.parameters:
         table = record.attachments and replayed(record.parameters, record.attachments[0])
         return table or {"kind": record.name, **given}

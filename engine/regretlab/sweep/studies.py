@@ -1,0 +1,30 @@
+"""The sweep files of the built-in studies."""
+
+from itertools import takewhile
+from pathlib import Path
+
+from regretlab.errors import RegretlabError
+from regretlab.wording import suggestion
+
+FOLDER = Path(__file__).parents[1] / "studies"
+
+
+def names() -> list[str]:
+    return sorted(file.stem for file in FOLDER.glob("*.toml"))
+
+
+def sweep_file(name: str) -> Path:
+    if name not in names():
+        raise RegretlabError(f"there is no study {name!r}; {suggestion(name, names())}")
+    return FOLDER / f"{name}.toml"
+
+
+def show(name: str) -> str:
+    """A study's TOML, to copy and edit."""
+    return sweep_file(name).read_text(encoding="utf-8")
+
+
+def purpose(name: str) -> str:
+    """The comment that opens its file."""
+    opening = takewhile(lambda line: line.strip("# ") and line[0] == "#", show(name).splitlines())
+    return " ".join(line.lstrip("# ") for line in opening)
