@@ -7,7 +7,7 @@ from numba import types
 from numba.core.cgutils import is_nonelike
 from numba.extending import overload_method
 
-from regretlab_kernels.machine.compiling import INLINED
+from regretlab_kernels.machine.compiling import GENERAL
 from regretlab_kernels.machine.lending import GeneratorType, unchecked
 
 # Each distribution's parameters, and the condition without which Numba would draw nonsense.
@@ -65,14 +65,14 @@ def _mend(name: str, head: str, condition: str) -> None:
         "__name__": __name__,
     }
     exec(source, known)
-    overload_method(GeneratorType, name, jit_options=INLINED)(known[name])
+    overload_method(GeneratorType, name, jit_options=GENERAL)(known[name])
 
 
 for _name, _terms in _DISTRIBUTIONS.items():
     _mend(_name, *_terms)
 
 
-@overload_method(GeneratorType, "choice", jit_options=INLINED, strict=False)
+@overload_method(GeneratorType, "choice", jit_options=GENERAL, strict=False)
 def _choice(rng: Any, a: Any, p: Any = None) -> Any:
     if isinstance(a, types.Array):
         return lambda rng, a, p=None: a[rng.choice(len(a), p=p)]

@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from regretlab_kernels.machine.lanes import FLOAT, INT32, Builder, Lanes, constant, like, llvm
+from regretlab_kernels.machine.lowering import PassedWhole
 
 Column: TypeAlias = Any
 _fence = llvm("arithmetic.fence")
@@ -30,7 +31,7 @@ class ColumnType(types.Type):
 
 
 @register_model(ColumnType)
-class _ColumnModel(models.StructModel):
+class _ColumnModel(PassedWhole, models.StructModel):
     def __init__(self, manager: Any, kind: ColumnType) -> None:
         fields = [("data", types.CPointer(kind.scalar)), ("length", types.intp)]
         super().__init__(manager, kind, fields)

@@ -14,14 +14,20 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.extending import overload, register_jitable
 
-from regretlab_kernels.machine.pipelines import KernelCompiler, PartCompiler
+from regretlab_kernels.machine.pipelines import (
+    GeneralCompiler,
+    KernelCompiler,
+    OutlinedCompiler,
+    PartCompiler,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it breaks infinities, and would let results depend on the CPU.
 FLAGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-OUTLINED = FLAGS | {"pipeline_class": PartCompiler}
-INLINED = OUTLINED | {"forceinline": True}
+INLINED = FLAGS | {"pipeline_class": PartCompiler, "forceinline": True}
+OUTLINED = INLINED | {"pipeline_class": OutlinedCompiler}
+GENERAL = INLINED | {"pipeline_class": GeneralCompiler}
 
 # Read at import, so that it describes the code in memory even if a file is edited later.
 _SOURCE = hashlib.sha256(

@@ -11,15 +11,15 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import callconv, cgutils, errors, lowering, typed_passes
+from numba.core import callconv, cgutils, errors, lowering
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.compiler_machinery import register_pass
 from numba.core.types import NumpyFlatType
 from numba.extending import register_jitable
 
 from regretlab_kernels.machine.compiling import _SOURCE, INLINED, Function
-from regretlab_kernels.machine.pipelines import PartCompiler
+from regretlab_kernels.machine.lowering import pass_of
+from regretlab_kernels.machine.pipelines import GeneralCompiler
 
 _faults: list[Exception] = []  # of the present attempt, innermost first
 _guarded: set[Callable[..., Any]] = set()
@@ -121,21 +121,8 @@ class _LocatedLower(lowering.Lower):
         super().lower_inst(inst)
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _LocatedLowering(typed_passes.NativeLowering):
-    _name = "located_lowering"
-    lowering_class = _LocatedLower
-
-
-class _Pipeline(PartCompiler):
-    def define_pipelines(self) -> list[Any]:
-        (manager,) = super().define_pipelines()
-        manager.passes = [
-            (_LocatedLowering if stage is typed_passes.NativeLowering else stage, description)
-            for stage, description in manager.passes
-        ]
-        manager.finalize()
-        return [manager]
+class _Pipeline(GeneralCompiler):
+    lowering = pass_of(_LocatedLower)
 
     def compile_extra(self, func: Any) -> Any:
         try:

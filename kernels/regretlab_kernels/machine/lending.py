@@ -12,7 +12,7 @@ from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from regretlab_kernels.chance.streams import STATE_WORDS, next_word
 from regretlab_kernels.machine.columns import Column, ColumnType
-from regretlab_kernels.machine.compiling import INLINED, jitable
+from regretlab_kernels.machine.compiling import GENERAL, jitable
 
 
 class GeneratorType(types.NumPyRandomGeneratorType):
@@ -84,7 +84,7 @@ def copied(state: Any) -> Any:
     """A deep copy of arrays, lists and dicts, also inside tuples."""
 
 
-@overload(copied, jit_options=INLINED, strict=False)
+@overload(copied, jit_options=GENERAL, strict=False)
 def _copied(state: Any) -> Any:
     if isinstance(state, types.BaseTuple):
         parts = "".join(f"copied(state[{place}]), " for place in range(len(state)))

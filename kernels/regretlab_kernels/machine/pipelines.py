@@ -1,32 +1,61 @@
-"""Compiler pipelines that optimise a kernel once, as a whole.
+"""Compiler pipelines that link and optimise a kernel once, as a whole.
 
 Left alone, Numba optimises every inner function and makes machine code for it, with all that it
 calls linked in, and then does so again for its caller, which triples the compile time.
 """
 
-from typing import Any
+import gc
+from collections.abc import Collection, Iterator
+from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
+from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+from regretlab_kernels.machine.lowering import LeanLower, OutlinedLower, pass_of
+
+# What plain arithmetic has no use for: closures, `with`, array expressions and unrolling.
+_IDLE_PASSES = {
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.InlineOverloads,
+    typed_passes.NopythonRewrites,
+}
+
 
 class _Part(JITCodeLibrary):
+    """One function's code, kept as Numba wrote it."""
+
     def _optimize_functions(self, module: Any) -> None: ...
 
-    def _optimize_final_module(self) -> None: ...
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
 
 
 class _Whole(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None: ...
 
+    def finalize(self) -> None:
+        self._own = {function.name for function in self.get_defined_functions()}
+        # Numba's own libraries come last, since the linker drops what nothing calls yet.
+        needed = _needed_by(self, set())
+        self._linking_libraries = sorted(needed, key=lambda each: not isinstance(each, _Part))
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         # Two cached kernels can hold different functions of one name. Keep each to its own.
-        for function in self._final_module.functions:
-            if function.linkage == llvm.Linkage.linkonce_odr:
+        for function in self.get_defined_functions():
+            if function.name not in self._own:
                 function.linkage = llvm.Linkage.internal
         # Loops over arms are short or already vectors, so unrolling them only costs compile time.
         options = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -37,8 +66,32 @@ class _Whole(JITCodeLibrary):
         passes.run(self._final_module, builder)
 
 
-class PartCompiler(Compiler):
-    """For a function that only kernels call."""
+def _needed_by(library: Any, seen: set[Any]) -> Iterator[Any]:
+    for callee in library._linking_libraries:
+        if callee not in seen:
+            seen.add(callee)
+            yield callee
+            if isinstance(callee, _Part):
+                yield from _needed_by(callee, seen)
+
+
+class _Staged(Compiler):
+    lowering: ClassVar[type] = pass_of(LeanLower)
+    skipped: ClassVar[Collection[type]] = _IDLE_PASSES
+
+    def define_pipelines(self) -> list[Any]:
+        (manager,) = super().define_pipelines()
+        manager.passes = [
+            (self.lowering if stage is typed_passes.NativeLowering else stage, description)
+            for stage, description in manager.passes
+            if stage not in self.skipped
+        ]
+        manager.finalize()
+        return [manager]
+
+
+class PartCompiler(_Staged):
+    """For plain arithmetic that only kernels call."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -48,8 +101,28 @@ class PartCompiler(Compiler):
         self.state.library = _Part(target.codegen(), "part")
 
 
-class KernelCompiler(Compiler):
+class OutlinedCompiler(PartCompiler):
+    lowering = pass_of(OutlinedLower)
+
+
+class GeneralCompiler(PartCompiler):
+    """For a part that may use all of the Python that Numba knows."""
+
+    skipped = ()
+
+
+class KernelCompiler(_Staged):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Whole(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
+
+    def compile_extra(self, func: Any) -> Any:
+        """Nearly all that a compile makes lives to its end, so looking for garbage is wasted."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
