@@ -52,7 +52,7 @@ class Collector:
     @property
     def notices(self) -> list[str]:
         """What the user should know of their own policies, such as that one is slow."""
-        found = (getattr(cell.policy, "notice", None) for cell in self.cells)
+        found = (cell.policy.notice for cell in self.cells)
         return list(filter(None, dict.fromkeys(found)))
 
     def outstanding(self, shard: Shard) -> tuple[Revision, list[Work]]:

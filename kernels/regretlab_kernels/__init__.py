@@ -1,7 +1,7 @@
 """The compiled half of regretlab. Importing this file alone does not import Numba."""
 
 # Raised whenever shared machinery, such as a random stream, changes seeded rows.
-VERSION = 1
+VERSION = 2
 
 # Places in the array of signals that a kernel shares with the thread that watches it.
 ABANDON, FRACTION_DONE = 0, 1

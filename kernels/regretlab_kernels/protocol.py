@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from regretlab_kernels import numerics  # noqa: F401  (it teaches `math` to take Lanes)
-from regretlab_kernels.machine import Column, Number, jitable
+from regretlab_kernels.machine import Column, Memo, Number, jitable
+
+Names = tuple[str, ...]
 
 
 class Seat(NamedTuple):
@@ -25,7 +27,8 @@ class Seat(NamedTuple):
     rewards: Column  # the total that each arm has paid
     shown: Column  # what the world reveals: true means, this round's rewards, or advice
     scores: Column  # what the policy last weighed: indices, draws, probabilities or weights
-    notes: Any  # the policy's own columns, a tuple
+    notes: Any  # the policy's own columns, by the names that it gave
+    memo: Memo  # and its own single values
     coins: Column  # the policy's own random stream
     own: Any  # whatever `start` returned; a policy that uses it plays one run at a time
 
@@ -42,8 +45,8 @@ class Pull(NamedTuple):
 class Backstage(NamedTuple):
     """All that a world keeps to itself."""
 
-    settings: Any  # a tuple of numbers and arrays
-    notes: Any  # the world's own columns, a tuple
+    settings: Any  # a tuple of numbers and flat columns
+    notes: Any  # the world's own columns, by name
     dice: Column  # the reward stream, which policies share
 
 
@@ -57,6 +60,7 @@ class Leaper:
     advance: Callable[..., None]  # (seat, bandit, t, until): bring the tallies to round `until`
     start: Callable[..., None] = nothing  # (seat, bandit), at the hand-over
     memory_per_arm: int = 0
+    notes: Names = ()  # in place of the policy's: a leaper goes by the tallies
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,14 @@ class Policy:
     choose: Callable[..., Number]  # (seat, t) -> arm; asking twice is asking a copy
     learn: Callable[..., None] = nothing  # (seat, t, pull)
     start: Callable[..., Any] = nothing  # (seat)
-    notes: int = 0
+    notes: Names = ()
+    memos: Names = ()
+    # (seat, t): the end of a long `learn`. In a loop of their own, the CPU overlaps several groups.
+    digest: Callable[..., None] = nothing
     leaper: Leaper | None = None
     rehearse: Callable[..., Number] | None = None  # `choose` on a copy, if it would change `own`
     full_information: bool = False  # it learns from every arm's reward, in `shown`
+    erratic: bool = False  # its last arm is no guide to its next
     one_at_a_time: bool = False  # it needs Lanes of width 1
     on_gaussian: "Policy | None" = None  # its form for unbounded rewards, if that differs
 
@@ -78,7 +86,8 @@ class World:
     deal: Callable[..., None] = nothing  # (stage, seat, t), before the policy chooses
     start: Callable[..., None] = nothing  # (stage, seat)
     report: Callable[..., Column] | None = None  # (stage, seat) -> a column to record
-    notes: int = 0
+    notes: Names = ()
+    same_in_every_run: bool = False  # it has no dice, and ignores the policy
     revealing: "World | None" = None  # its form that shows every reward, if this one does not
 
 

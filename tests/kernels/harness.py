@@ -44,9 +44,9 @@ def mapped(function, width=WIDTH):
 
     @compile_now
     def apply(memory, rows):
-        x, y, out = columns(flat(memory), 0, rows, 3, width)
+        (cells,) = columns(flat(memory), 0, 3 * rows, 1, width)
         for row in range(rows):
-            out[row] = function(x[row], y[row])
+            cells[2 * rows + row] = function(cells[row], cells[rows + row])
 
     def call(x, y=0.0):
         x, y = np.broadcast_arrays(np.atleast_1d(x), y)

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.base import Game, Policy
+from regretlab.catalogue.constants import complexity, lai_robbins
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.theory.constants import complexity, lai_robbins
 
 
 class Constants(NamedTuple):

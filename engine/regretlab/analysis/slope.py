@@ -11,12 +11,12 @@ from regretlab.analysis.choosing import Source, chosen, remarks, stored
 from regretlab.analysis.estimate import DOMINATED, Estimate, Matrix, Moments
 from regretlab.analysis.reading import stripes
 from regretlab.catalogue.base import Game
+from regretlab.catalogue.constants import gaps
 from regretlab.errors import RegretlabError
 from regretlab.results import Horizons, Labels, Results
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import Column, Table
 from regretlab.tables.table import Row
-from regretlab.theory.constants import gaps
 
 TOLERANCE = 0.05  # a slope this near another, relatively, is taken to be the same
 POLYNOMIAL = 0.3  # the exponent of a·ln T is 1/ln T, which is less than this from T = 30 on

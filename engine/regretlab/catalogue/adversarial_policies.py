@@ -46,7 +46,7 @@ class FollowTheLeader(AdversarialPolicy):
     """Sees every arm's reward, and takes the smallest total loss L."""
 
     name = "follow-the-leader"
-    kernel = "policies.hedge:follow_the_leader"
+    kernel = "policies.leader:follow_the_leader"
     step_cost = (1.2, 0.75)
 
     ties: Ties = "random"

@@ -124,6 +124,11 @@ class Policy(Entry):
     name: ClassVar[str]
     step_cost = (4.0, 1.0)
 
+    @property
+    def notice(self) -> str | None:
+        """What its user should know before it plays, such as that it will be slow."""
+        return None
+
     def refusal(self, instance: Instance, horizons: Sequence[int]) -> str | None:
         """Why it is not defined on this instance, with the remedy."""
         return None

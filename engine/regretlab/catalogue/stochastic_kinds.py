@@ -13,13 +13,13 @@ from regretlab.catalogue.base import (
     Policy,
     Ties,
 )
+from regretlab.catalogue.constants import gaps, kl, lai_robbins
 from regretlab.catalogue.leaping import (
     INDEX,
     Learner,
     Scheduled,
 )
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.theory.constants import gaps, kl, lai_robbins
 
 
 def squared_ratio(instance: Instance, mean: float, best: float) -> float:
@@ -32,7 +32,7 @@ def greedy_leaping(instance: Instance, explorations_per_log: float) -> Leaping:
     means, arms = instance.typical_means(MAX_HORIZON, 1), instance.size
     if instance.bounded and max(means) in (0, 1) and len(gaps(means)) < arms - 1:
         return Learner(instance, INDEX, lambda *_: math.inf)  # the best arms tie in every round
-    rounds = float(f"{30 * explorations_per_log + 4000:.0e}")
+    rounds = max(float(f"{30 * explorations_per_log + 4000:.0e}"), arms)
     return Scheduled(rounds, 1e-5 * arms, 1e-9 * explorations_per_log * (100 + 5 * arms) + 2e-6)
 
 

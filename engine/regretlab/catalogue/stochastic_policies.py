@@ -20,6 +20,7 @@ from regretlab.catalogue.base import (
     Real,
     Whole,
 )
+from regretlab.catalogue.constants import complexity, gaps
 from regretlab.catalogue.leaping import (
     INDEX,
     KL_INDEX,
@@ -39,7 +40,6 @@ from regretlab.catalogue.stochastic_kinds import (
     greedy_leaping,
     squared_ratio,
 )
-from regretlab.theory.constants import complexity, gaps
 
 PriorCount = Annotated[Real, Field(ge=1e-6, le=1e12)]
 

@@ -13,12 +13,12 @@ from regretlab.analysis.choosing import at_last_shared_horizon, rivals, runs_hel
 from regretlab.analysis.estimate import Matrix, proportion
 from regretlab.analysis.reading import arm_pulls, each_block
 from regretlab.catalogue.base import Game
+from regretlab.catalogue.constants import divergence
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, scale_to_fit, titled
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.theory.constants import divergence
 from regretlab.wording import printable
 
 TAIL_POINTS = 120

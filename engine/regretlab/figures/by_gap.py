@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from regretlab.analysis import known
 from regretlab.analysis.choosing import at_last_shared_horizon, score, stored
 from regretlab.analysis.reading import means
+from regretlab.catalogue.constants import gaps
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, scale_to_fit, titled
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.theory.constants import gaps
 
 
 def gap(results: Results) -> Figure:

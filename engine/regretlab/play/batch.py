@@ -3,15 +3,22 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pyarrow as pa
 
+from regretlab.catalogue.base import Game
 from regretlab.cell import Batch, Cell
-from regretlab.play import arrow
+from regretlab.play import adversarial, arrow, best_arm, experts, stochastic
 from regretlab.play.control import Control
 from regretlab.play.route import route
+
+COLUMNS = {
+    Game.STOCHASTIC: stochastic.columns,
+    Game.ADVERSARIAL: adversarial.columns,
+    Game.EXPERTS: experts.columns,
+    Game.BEST_ARM: best_arm.columns,
+}
 
 
 def play(batch: Batch, control: Control) -> pa.Table:
@@ -32,8 +39,7 @@ def play(batch: Batch, control: Control) -> pa.Table:
 
 
 def _play_once(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> pa.Table:
-    game = import_module(f"regretlab.play.{cell.game.name.lower()}")
-    found = game.columns(cell, runs, horizons, control)
+    found = COLUMNS[cell.game](cell, runs, horizons, control)
     if not cell.per_arm:
         found |= dict.fromkeys(("pulls", "rewards", "means"))
     count, hand_over = len(horizons) * len(runs), route(cell).hand_over

@@ -8,8 +8,8 @@ import numpy as np
 from regretlab.catalogue.best_arm import BestArmPolicy
 from regretlab.cell import Cell
 from regretlab.play.control import Control
+from regretlab.play.gaps import arm_columns, gaps_of
 from regretlab.play.kernels import Tallies, call, compiled
-from regretlab.play.stochastic import decimal_gaps, smallest_gap
 
 _ROUNDING = 1e-12
 
@@ -24,17 +24,31 @@ def sample(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -
     return call(kernel, cell, runs, horizons, control, memory, scores=True)
 
 
+def drops(
+    cell: Cell, run: int, horizons: Sequence[int], samples: range, control: Control
+) -> np.ndarray:
+    """A run's pulls, rewards and live arms, at each of these samples where it drops arms."""
+    from regretlab_kernels.best_arm import driver
+    from regretlab_kernels.best_arm.log import logged
+
+    arms, review, world = cell.instance.size, cell.policy.load_kernel(), cell.instance.load_kernel()
+    log = np.zeros((min(len(samples), arms), 3, arms))
+    kernel = compiled(cell, "logged sample", lambda: driver.sampler(logged(review), world))
+
+    def logging(job: Any, *others: Any) -> None:
+        settings = job.settings, log, samples.start, np.zeros(1, np.int64)
+        kernel(job._replace(settings=settings), *others)
+
+    call(logging, cell, range(run, run + 1), horizons, control, driver.workspace(arms))
+    return log[log[:, 2].any(axis=1)]
+
+
 def columns(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> dict[str, Any]:
-    pulls, rewards, means, live = sample(cell, runs, horizons, control)
-    fixed = cell.instance.means_at(cell.horizons[-1])
-    gaps = means.max(axis=2, keepdims=True) - means if fixed is None else decimal_gaps(fixed)
+    tallies = sample(cell, runs, horizons, control)
+    gaps, live = gaps_of(cell, tallies), tallies.scores
     regret = np.ma.array((live * gaps).sum(axis=2), mask=live.sum(axis=2) > 1)
-    return {
+    return arm_columns(tallies, gaps) | {
         "regret": regret,
         "correct": regret <= cast(BestArmPolicy, cell.policy).epsilon + _ROUNDING,
-        "samples": pulls.sum(axis=2),
-        "gap": smallest_gap(gaps, pulls.shape[:2]),
-        "pulls": pulls,
-        "rewards": rewards,
-        "means": means if fixed is None else None,
+        "samples": tallies.pulls.sum(axis=2),
     }

@@ -39,6 +39,14 @@ def compiled(cell: Cell, driver: str, build: Callable[[], Any]) -> Callable[...,
     return _compiled[recipe]
 
 
+def is_compiling() -> bool:
+    if not _compiled:
+        return False
+    from regretlab_kernels.machine import KernelCompiler
+
+    return KernelCompiler.busy
+
+
 def call(
     kernel: Callable[..., None],
     cell: Cell,
@@ -62,7 +70,11 @@ def call(
     )
     job = Job(
         runs.start,
+        len(runs),
+        instance.size,
         np.array(horizons, np.int64),
+        cell.policy.settings(instance, tuned_to),
+        instance.settings(tuned_to),
         stream_key("rewards", cell.seed, instance),
         stream_key("coins", cell.seed, instance, cell.policy),
         instance.scale,
@@ -71,9 +83,8 @@ def call(
         *tallies,
         control.signals,
     )
-    settings = cell.policy.settings(instance, tuned_to), instance.settings(tuned_to)
     with cell.policy.explaining_faults():
-        kernel(job, *settings, *arguments)
+        kernel(job, *arguments)
     control.check()
     return tallies
 

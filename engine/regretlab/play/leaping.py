@@ -38,8 +38,8 @@ def leap(
     """Carry on from the last checkpoint of `stepped`, which was after so many rounds."""
     from regretlab_kernels.leap import bandit, driver
 
-    instance, policy = cell.instance, policy_of(cell)
-    kernel = compiled(cell, "leap", lambda: driver.leaper(policy, instance.load_kernel()))
+    instance, leaper = cell.instance, policy_of(cell).leaper
+    kernel = compiled(cell, "leap", lambda: driver.leaping(leaper, instance.load_kernel()))
     handed = driver.HandOver(
         rounds,
         stepped.pulls[-1] if stepped else np.empty((0, 0), np.int64),
@@ -49,5 +49,5 @@ def leap(
         stream_key("leapt coins", cell.seed, instance, cell.policy),
         bandit.SURPRISE,
     )
-    arguments = handed, *driver.workspace(policy, instance.size)
+    arguments = handed, *driver.workspace(leaper, instance.size)
     return call(kernel, cell, runs, horizons, control, arguments)

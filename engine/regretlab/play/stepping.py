@@ -25,5 +25,5 @@ def step(
     world = world.revealing or world if policy.full_information else world
     width = 1 if policy.one_at_a_time or len(runs) < FEWEST_RUNS_FOR_LANES else WIDTH
     kernel = compiled(cell, f"step {width}", lambda: driver.stepper(policy, world, width))
-    memory = driver.workspace(policy, world, instance.size, width)
-    return call(kernel, cell, runs, horizons, control, memory, scores=scores)
+    room = driver.room_for(policy, world, instance.size, width)
+    return call(kernel, cell, runs, horizons, control, (room,), scores=scores)

@@ -16,8 +16,14 @@ from regretlab.plugins.capture import Borrowed, Captured, Namespace, Place, Reco
 from regretlab.plugins.plugin import Plugin
 from regretlab.plugins.remedies import CARET, remedy
 from regretlab_kernels.machine import jitable
-from regretlab_kernels.machine.foreign import Uncompilable, guarded, last_failure, remembered
-from regretlab_kernels.numerics.aliases import numpy_where
+from regretlab_kernels.machine.plugins import calls
+from regretlab_kernels.machine.plugins.aliases import numpy_where
+from regretlab_kernels.machine.plugins.foreign import (
+    Uncompilable,
+    guarded,
+    last_failure,
+    remembered,
+)
 from regretlab_kernels.policies import plugged
 from regretlab_kernels.policies.index import NanIndex
 
@@ -72,7 +78,7 @@ class Compiler:
     def _fastest_casts(self) -> dict[str, str]:
         # Shrinking changes the rounding. Without a logarithm, that could part arms that should tie.
         if {"pulls", "t"} <= self._plugin.wanted and "log" in self._plugin.borrowed:
-            casts = self.casts | {"pulls": plugged.SHRUNK}
+            casts = self.casts | {"pulls": calls.SHRUNK}
             if self._tried("lanes", casts) is None:
                 return casts
         return self.casts
@@ -112,8 +118,8 @@ class Compiler:
         def attempt() -> Any:
             try:
                 if self._plugin.is_index:
-                    return plugged.try_index(self._plugged(casts), numbers)
-                return plugged.try_stateful(self._plugged(casts))
+                    return calls.try_index(self._plugged(casts), numbers)
+                return calls.try_stateful(self._plugged(casts))
             except Uncompilable as refusal:
                 return refusal.args
 
@@ -126,10 +132,10 @@ class Compiler:
         function = self._files[file]
         return function.place(line + function.code.co_firstlineno - 1 if line else None)
 
-    def _plugged(self, casts: dict[str, str]) -> plugged.Plugged:
+    def _plugged(self, casts: dict[str, str]) -> calls.Plugged:
         if self.key not in _built:
             _built[self.key] = self._copy(tuple(self._plugin.functions.values()))
-        return plugged.Plugged(_built[self.key], list(self._plugin.parameters), casts)
+        return calls.Plugged(_built[self.key], list(self._plugin.parameters), casts)
 
     def _copy(self, value: Any) -> Any:
         match value:

@@ -1,36 +1,17 @@
 """Tasks on this machine's threads."""
 
 import os
-from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any
 
 from regretlab.play.control import Control
+from regretlab.play.kernels import is_compiling
 from regretlab.schedule.batching import Outcome, Task
 
 
 def available() -> int:
     """The cores that this process may use, which under Slurm are fewer than the machine's."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _compilations() -> Any:
-    """Counts the compilations that are under way in this process."""
-    from numba.core import event
-
-    class Counter(event.Listener):
-        depth = 0
-
-        def on_start(self, _: object) -> None:
-            self.depth += 1
-
-        def on_end(self, _: object) -> None:
-            self.depth = max(0, self.depth - 1)
-
-    event.register("numba:compile", counter := Counter())
-    return counter
 
 
 class Threads:
@@ -45,10 +26,9 @@ class Threads:
 
     @property
     def compiling(self) -> bool:
-        return self._started > 0 and _compilations().depth > 0
+        return is_compiling()
 
     def submit(self, task: Task) -> None:
-        _compilations()
         self._controls[task] = Control()
         self._waiting.put((task, self._controls[task]))
         if self._started < self.threads:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,10 @@ from regretlab.catalogue.experts import ExpertPolicy
 from regretlab.catalogue.stochastic_kinds import Argmax, Fixed, Learning
 from regretlab.catalogue.stochastic_policies import Thompson
 from regretlab.cell import Cell
+from regretlab.play.batch import COLUMNS
+from regretlab.play.best_arm import drops
 from regretlab.play.control import Control
-from regretlab.play.kernels import Tallies, call, compiled
+from regretlab.play.kernels import Tallies
 from regretlab.play.stepping import step
 from regretlab.plugins.entry import OwnState
 
@@ -39,8 +40,7 @@ def rounds(cell: Cell, run: int, shown: range, control: Control) -> list[Line]:
     runs, stops = range(run, run + 1), range(shown.start - 1, shown.stop)
     played = step(cell, runs, stops, control, scores=True)
     tallies = Tallies(*(part[:, 0] if len(part) else part for part in played))
-    game = import_module(f"regretlab.play.{cell.game.name.lower()}")
-    regret = game.columns(replace(cell, method="step"), runs, shown, control)["regret"][:, 0]
+    regret = COLUMNS[cell.game](replace(cell, method="step"), runs, shown, control)["regret"][:, 0]
     details = (_votes if cell.game is Game.EXPERTS else _pulls)(cell.policy, tallies)
     return [
         {"round": number, **line, "regret": total, "method": "step"}
@@ -87,18 +87,6 @@ def eliminations(
     cell: Cell, run: int, stops: Sequence[int], shown: range, control: Control
 ) -> list[Line]:
     """Best-arm pulls are drawn in blocks, so there is a line wherever arms are dropped."""
-    from regretlab_kernels.best_arm import driver
-    from regretlab_kernels.best_arm.log import logged
-
-    arms = cell.instance.size
-    log = np.zeros((min(len(shown), arms), 3, arms))
-    parts = cell.policy.load_kernel(), cell.instance.load_kernel()
-    kernel = compiled(cell, "logged sample", lambda: driver.sampler(logged(parts[0]), parts[1]))
-
-    def logging(job: Any, settings: Any, *others: Any) -> None:
-        kernel(job, (settings, log, shown.start, np.zeros(1, np.int64)), *others)
-
-    call(logging, cell, range(run, run + 1), stops, control, driver.workspace(arms))
     return [
         {
             "round": int(pulls.sum()),
@@ -106,8 +94,7 @@ def eliminations(
             "live": np.flatnonzero(live).tolist(),
             "pulls": pulls.astype(int).tolist(),
         }
-        for pulls, rewards, live in log
-        if live.any()
+        for pulls, rewards, live in drops(cell, run, stops, shown, control)
     ]
 
 

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 
 from regretlab_kernels.chance.flips import count_heads
-from regretlab_kernels.chance.streams import STATE_WORDS, open_stream
-from regretlab_kernels.job import SEAT_COLUMNS, Job, record, rules_of, seater
-from regretlab_kernels.machine import Column, columns, flat, jitable
-from regretlab_kernels.protocol import Backstage, Seat, World
-from regretlab_kernels.watch import abandoned, report_progress
+from regretlab_kernels.job import Job, abandoned, record, report_progress
+from regretlab_kernels.machine import Column, flat, jitable
+from regretlab_kernels.policies.best_arm import NOTES
+from regretlab_kernels.protocol import Seat, World
+from regretlab_kernels.seating import Room, Seating, clear, open_streams
 
-_NOTES, _STREAM_COLUMNS = 2, 2
+_SEATING = Seating(NOTES)
 
 
-def workspace(arms: int) -> tuple[np.ndarray, ...]:
-    words = np.zeros(_STREAM_COLUMNS * STATE_WORDS + 2 * arms, np.uint64)
-    return np.zeros((SEAT_COLUMNS + _NOTES) * arms), words, np.zeros(arms, np.int64)
+def workspace(arms: int) -> tuple[Room, np.ndarray, np.ndarray]:
+    return _SEATING.room(arms), np.zeros(2 * arms, np.uint64), np.zeros(arms, np.int64)
 
 
 @jitable
@@ -28,30 +27,24 @@ def _pull(seat: Seat, dice: Column, spare: Column, arm: int, times: int) -> None
 
 def sampler(review: Callable[..., tuple[int, int]], world: World) -> Callable[[Any], None]:
     """The scores that it records are 1 for the live arms, so a run has stopped if one is left."""
-    start_world, take_seat = world.start, seater(_NOTES, 0)
+    start_world, take_seats = world.start, _SEATING.seater()
 
-    def sample(arguments: tuple[Job, Any, Any, np.ndarray, np.ndarray, np.ndarray]) -> None:
-        job, settings, world_settings = arguments[:3]
-        floats, words, live = flat(arguments[3]), flat(arguments[4]), flat(arguments[5])
-        _, runs, arms = job.pulls.shape
-        signals, horizons = flat(job.signals), flat(job.horizons)
-        dice, coins = columns(words, 0, STATE_WORDS, _STREAM_COLUMNS, 0)
-        (spare,) = columns(words, _STREAM_COLUMNS * STATE_WORDS, 2 * arms, 1, 0)
-        seat = take_seat(floats, 0, arms, rules_of(job, settings), coins, None)
+    def sample(arguments: tuple[Job, Room, np.ndarray, np.ndarray]) -> None:
+        job, room, spare, live = flat(arguments)
+        stage, seat = take_seats(job, room, 0, None)
+        arms, horizons = job.arms, job.horizons
 
-        for run in range(runs):
-            for place in range(len(floats)):
-                floats[place] = 0.0
+        for run in range(job.runs):
+            clear(room.floats)
             for k in range(arms):
                 live[k], spare[2 * k], spare[2 * k + 1] = k, 0, 0
-            open_stream(dice, job.reward_key, job.first_run + run)
-            open_stream(coins, job.coin_key, job.first_run + run)
-            start_world(Backstage(world_settings, (), dice), seat)
+            open_streams(stage, seat, job.reward_key, job.coin_key, job.first_run + run)
+            start_world(stage, seat)
             count, blocks, passes, samples, done = arms, 0, 0, 0, 0
             count, block = review(seat, live, count, blocks, passes)
             for row in range(len(horizons)):
                 while count > 1 and samples < horizons[row]:
-                    if abandoned(signals):
+                    if abandoned(job.signals):
                         return
                     # `done` of the block's pulls were made before an earlier horizon cut it short.
                     until = done + horizons[row] - samples
@@ -61,7 +54,7 @@ def sampler(review: Callable[..., tuple[int, int]], world: World) -> Callable[[A
                         times, behind = block, count - 1 - place
                         if done or not whole:
                             times = (until + behind) // count - (done + behind) // count
-                        _pull(seat, dice, spare, live[place], times)
+                        _pull(seat, stage.dice, spare, live[place], times)
                     samples, done = samples + until - done, 0 if whole else until
                     if whole:
                         blocks, passes = blocks + 1, passes + block
@@ -71,6 +64,6 @@ def sampler(review: Callable[..., tuple[int, int]], world: World) -> Callable[[A
                 for place in range(count):
                     seat.scores[live[place]] = 1.0
                 record(job, row, run, 1, seat, seat.shown)
-            report_progress(signals, (run + 1) / runs)
+            report_progress(job, run + 1)
 
     return sample

@@ -19,14 +19,15 @@ def logged(review: Review) -> Review:
         settings, log, first, written = seat.settings
         own = Seat(*seat[:3], settings, *seat[4:])
         left, block = review(own, live, count, blocks, passes)
-        if left < count and written[0] < len(log):
-            samples, line = 0.0, log[written[0]]
-            for k in range(seat.arms):
-                line[0, k], line[1, k] = seat.pulls[k], seat.rewards[k]
+        arms, line = seat.arms, 3 * seat.arms * written[0]
+        if left < count and line < len(log):
+            samples = 0.0
+            for k in range(arms):
+                log[line + k], log[line + arms + k] = seat.pulls[k], seat.rewards[k]
                 samples += seat.pulls[k]
             if samples >= first:
                 for place in range(left):
-                    line[2, live[place]] = 1.0
+                    log[line + 2 * arms + live[place]] = 1.0
                 written[0] += 1
         return left, block
 

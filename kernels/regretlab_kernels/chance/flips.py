@@ -6,8 +6,16 @@ import numpy as np
 
 from regretlab_kernels.chance.discrete import binomial
 from regretlab_kernels.chance.streams import next_word
-from regretlab_kernels.machine import Column, Number, any_lane, jitable, outlined, where
-from regretlab_kernels.machine.lanes import bits_of, float_of
+from regretlab_kernels.machine import (
+    Column,
+    Number,
+    any_lane,
+    bits_of,
+    float_of,
+    jitable,
+    outlined,
+    where,
+)
 
 STOCKED = 64
 _LOW_HALF, _ONE_BITS = np.uint64(2**32 - 1), np.uint64(0x3FF << 52)

@@ -10,9 +10,17 @@ from typing import Any
 import numpy as np
 
 from regretlab_kernels.chance.streams import next_word, uniform
-from regretlab_kernels.machine import Column, Number, any_lane, flat, jitable, outlined, where
-from regretlab_kernels.machine.columns import look_up
-from regretlab_kernels.machine.lanes import float_of
+from regretlab_kernels.machine import (
+    Column,
+    Number,
+    any_lane,
+    flat,
+    float_of,
+    jitable,
+    look_up,
+    outlined,
+    where,
+)
 from regretlab_kernels.numerics.elementary import log_of_positive
 
 LAYERS = 512

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from regretlab_kernels.machine import Column, Number, jitable, where
-from regretlab_kernels.machine.lanes import bits_of, float_of
+from regretlab_kernels.machine import Column, Number, bits_of, float_of, jitable, where
 
 STATE_WORDS = 4
 Key: TypeAlias = tuple[np.uint64, ...]  # as many words

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from regretlab_kernels.chance.discrete import binomial
 from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.chance.streams import uniform
-from regretlab_kernels.machine import Column, jitable
-from regretlab_kernels.machine.bounds import Interval, interval
+from regretlab_kernels.machine import Column, Interval, interval, jitable
 from regretlab_kernels.protocol import Seat
 
 SURPRISE = 80 * math.log(2)  # each side of an envelope fails with probability exp(−SURPRISE)

@@ -5,71 +5,57 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretlab_kernels.chance.streams import STATE_WORDS, Key, open_stream
-from regretlab_kernels.job import SEAT_COLUMNS, Job, record, rules_of, seater
+from regretlab_kernels.chance.streams import STATE_WORDS, Key
+from regretlab_kernels.job import Job, abandoned, record, report_progress
 from regretlab_kernels.leap.bandit import Bandit
-from regretlab_kernels.machine import columns, flat
-from regretlab_kernels.protocol import Backstage, Policy, World
-from regretlab_kernels.watch import abandoned, report_progress
-
-_STREAM_COLUMNS = 2
+from regretlab_kernels.machine import Column, flat
+from regretlab_kernels.protocol import Leaper, World
+from regretlab_kernels.seating import Room, Seating, clear, open_streams
 
 
 class HandOver(NamedTuple):
-    """Where stepping left the runs."""
+    """Where stepping left the runs: at round 0, or after every first pull."""
 
     rounds: int
-    pulls: np.ndarray  # shaped (run, arm), and unread if no round was stepped
-    rewards: np.ndarray
+    pulls: Column  # shaped (run, arm), and unread if no round was stepped
+    rewards: Column
     gaussian: bool
     reward_key: Key  # new streams, for the rounds from here on
     coin_key: Key
     surprise: float
 
 
-def workspace(policy: Policy, arms: int) -> tuple[np.ndarray, np.ndarray]:
-    assert policy.leaper is not None
-    floats = (SEAT_COLUMNS + policy.notes + policy.leaper.memory_per_arm) * arms
-    return np.zeros(floats), np.zeros((_STREAM_COLUMNS + arms) * STATE_WORDS, np.uint64)
+def workspace(leaper: Leaper, arms: int) -> tuple[Room, np.ndarray, np.ndarray]:
+    memory, keys = np.zeros(leaper.memory_per_arm * arms), np.zeros(STATE_WORDS * arms, np.uint64)
+    return Seating(leaper.notes).room(arms), memory, keys
 
 
-def leaper(policy: Policy, world: World) -> Callable[[Any], None]:
-    assert policy.leaper is not None
-    start_world, start_policy, note_count = world.start, policy.start, policy.notes
-    start_leaper, advance = policy.leaper.start, policy.leaper.advance
-    take_seat = seater(note_count, 0)
+def leaping(leaper: Leaper, world: World) -> Callable[[Any], None]:
+    start_world, start_leaper, advance = world.start, leaper.start, leaper.advance
+    take_seats = Seating(leaper.notes).seater()
 
-    def leap(arguments: tuple[Job, Any, Any, HandOver, np.ndarray, np.ndarray]) -> None:
-        job, settings, world_settings, handed, floats, words = arguments
-        _, runs, arms = job.pulls.shape
-        memory, signals = flat(floats), flat(job.signals)
-        seat_size = (SEAT_COLUMNS + note_count) * arms
-        (spare,) = columns(memory, seat_size, len(memory) - seat_size, 1, 0)
-        dice, coins = columns(flat(words), 0, STATE_WORDS, _STREAM_COLUMNS, 0)
-        (keys,) = columns(flat(words), _STREAM_COLUMNS * STATE_WORDS, arms * STATE_WORDS, 1, 0)
-        seat = take_seat(memory, 0, arms, rules_of(job, settings), coins, None)
-        bandit = Bandit(
-            handed.gaussian, seat.shown, job.sigma, dice, handed.surprise, spare, keys, signals
-        )
+    def leap(arguments: tuple[Job, HandOver, Room, np.ndarray, np.ndarray]) -> None:
+        job, handed, room, memory, keys = flat(arguments)
+        stage, seat = take_seats(job, room, 0, None)
+        arms = handed.gaussian, seat.shown, job.sigma
+        bandit = Bandit(*arms, stage.dice, handed.surprise, memory, keys, job.signals)
 
-        for run in range(runs):
-            for place in range(seat_size):
-                memory[place] = 0.0
-            open_stream(dice, job.reward_key, job.first_run + run)
-            start_world(Backstage(world_settings, (), dice), seat)  # the means that stepping drew
-            open_stream(dice, handed.reward_key, job.first_run + run)
-            open_stream(coins, handed.coin_key, job.first_run + run)
-            start_policy(seat)
+        for run in range(job.runs):
+            clear(room.floats)
+            open_streams(stage, seat, job.reward_key, job.coin_key, job.first_run + run)
+            start_world(stage, seat)  # the means that stepping drew
+            open_streams(stage, seat, handed.reward_key, handed.coin_key, job.first_run + run)
             played = handed.rounds
-            for k in range(arms if played else 0):
-                seat.pulls[k], seat.rewards[k] = handed.pulls[run, k], handed.rewards[run, k]
+            for k in range(job.arms if played else 0):
+                place = run * job.arms + k
+                seat.pulls[k], seat.rewards[k] = handed.pulls[place], handed.rewards[place]
             start_leaper(seat, bandit)
             for row in range(len(job.horizons)):
                 advance(seat, bandit, played, job.horizons[row])
-                if abandoned(signals):
+                if abandoned(job.signals):
                     return
                 played = job.horizons[row]
                 record(job, row, run, 1, seat, seat.shown)
-                report_progress(signals, (run + (row + 1) / len(job.horizons)) / runs)
+                report_progress(job, run + (row + 1) / len(job.horizons))
 
     return leap

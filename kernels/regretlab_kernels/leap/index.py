@@ -3,26 +3,28 @@
 import math
 from collections.abc import Callable
 
+from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit
-from regretlab_kernels.leap.stages import NO_DOUBT, Stage, doubt_finder, goal_setter
+from regretlab_kernels.leap.stages import NO_DOUBT, NOTES, Stage, doubt_finder, goal_setter
 from regretlab_kernels.leap.tape import MEMORY_PER_ARM, load_tape, total_at, totals_around
-from regretlab_kernels.machine import Number, jitable
-from regretlab_kernels.machine.bounds import Interval, interval, lift
-from regretlab_kernels.policies.ties import arm_scoring, score_unpulled
+from regretlab_kernels.machine import Interval, Number, interval, jitable, lift
+from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
-from regretlab_kernels.watch import abandoned
 
 # These only trade time: any values give the same pulls.
 _LEAST_SPAN, _LEAST_ALLOWANCE, _WORTHWHILE, _MOST_PATIENCE = 16, 64, 16, 4096
 
 
 def index_leaper(
-    index: Callable[..., Number],
-    check: Callable[..., None],
-    uses_best_mean: bool,
-    first_pulls: bool,
+    evaluate: Callable[..., Number], wanted: set[str], check: Callable[..., None], first_pulls: bool
 ) -> Leaper:
-    """`index(seat, mean, pulls, best_mean, t)` takes floats or Intervals."""
+    """`evaluate(seat, mean, pulls, variance, best_mean, t)` takes floats or Intervals."""
+    uses_best_mean, uses_variance = "best_mean" in wanted, "variance" in wanted
+
+    @jitable
+    def index(seat: Seat, mean: Number, pulls: Number, best_mean: Number, t: Number) -> Number:
+        variance = max(mean - mean**2, 0.0) if uses_variance else mean  # of Bernoulli rewards
+        return evaluate(seat, mean, pulls, variance, best_mean, t)
 
     @jitable
     def bounds(
@@ -39,18 +41,18 @@ def index_leaper(
 
     @jitable
     def play_round(seat: Seat, bandit: Bandit, t: int) -> int:
-        best = best_mean = -math.inf
         if first_pulls and t < seat.arms:
-            best = score_unpulled(seat)
+            arm = int(first_pull(seat, t))
         else:
+            best = best_mean = -math.inf
             for k in range(seat.arms if uses_best_mean else 0):
                 best_mean = max(best_mean, seat.rewards[k] / seat.pulls[k])
             for k in range(seat.arms):
                 mean = seat.rewards[k] / max(seat.pulls[k], 1)
                 seat.scores[k] = index(seat, mean, seat.pulls[k], best_mean, float(t))
                 best = max(best, seat.scores[k])
-            check(seat, t)
-        arm = int(arm_scoring(seat, best))
+            check(seat, seat.scores, t)
+            arm = int(arm_with(seat, seat.scores, best))
         seat.pulls[arm] += 1
         seat.rewards[arm] = totals_around(bandit, arm, int(seat.pulls[arm]), 0)[0]
         return arm
@@ -74,7 +76,7 @@ def index_leaper(
             if target == pulls:
                 return 0, 0
             target = doubt if doubt < target else (pulls + target) // 2
-        goals, totals = seat.notes[0], seat.notes[1]
+        goals, totals = seat.notes.goals, seat.notes.totals
         goals[leader], totals[leader] = target, total_at(bandit, leader, target)
         for k in range(seat.arms):
             seat.pulls[k], seat.rewards[k] = goals[k], totals[k]
@@ -102,7 +104,7 @@ def index_leaper(
                 leader, t = play_round(seat, bandit, t), t + 1
             patience = min(2 * patience, _MOST_PATIENCE)
 
-    return Leaper(advance, load_tapes, MEMORY_PER_ARM)
+    return Leaper(advance, load_tapes, MEMORY_PER_ARM, NOTES + FIRST_PULLS)
 
 
 @jitable

@@ -5,8 +5,7 @@ import math
 from regretlab_kernels.chance.continuous import beta, gamma_shape
 from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.leap.thompson import Posterior
-from regretlab_kernels.machine import jitable
-from regretlab_kernels.machine.bounds import Interval
+from regretlab_kernels.machine import Interval, jitable
 from regretlab_kernels.numerics.divergence import kl_above, kl_upper
 from regretlab_kernels.numerics.stirling import log_logit_density
 from regretlab_kernels.protocol import Seat

@@ -10,15 +10,15 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit
 from regretlab_kernels.leap.tape import ROOT, mean_between, node_around, total_at, totals_around
-from regretlab_kernels.machine import jitable
-from regretlab_kernels.machine.bounds import Interval, interval, lift
+from regretlab_kernels.machine import Interval, interval, jitable, lift
 from regretlab_kernels.policies.ties import is_preferred
 from regretlab_kernels.protocol import Seat
-from regretlab_kernels.watch import abandoned
 
 NO_DOUBT = -1
+NOTES = ("goals", "totals")  # each arm's pulls and rewards at the end of the stage
 
 
 class Stage(NamedTuple):
@@ -29,12 +29,12 @@ class Stage(NamedTuple):
 
 
 def goal_setter(index: Callable[..., Interval], uses_best_mean: bool) -> Callable[..., tuple]:
-    """`index(seat, mean, pulls, best_mean, t)` takes Intervals. Goals go in `seat.notes[0]`."""
+    """`index(seat, mean, pulls, best_mean, t)` takes Intervals."""
 
     @jitable
     def set_goals(seat: Seat, bandit: Bandit, stage: Stage, most: int) -> tuple[int, float]:
         """The rivals' forced pulls in all, given up on past `most`, and their highest mean."""
-        goals, earliest = seat.notes[0], stage.t + stage.target - stage.pulls
+        goals, earliest = seat.notes.goals, stage.t + stage.target - stage.pulls
         leading = lift(total_at(bandit, stage.leader, stage.target) / stage.target)
         when = interval(earliest, earliest + most)
         bar = index(seat, leading, lift(stage.target), lift(-math.inf), when).hi
@@ -70,7 +70,7 @@ def doubt_finder(index: Callable[..., Interval], uses_best_mean: bool) -> Callab
 
     @jitable
     def rival_ceiling(seat: Seat, k: int, best_mean: Interval, when: Interval) -> float:
-        goals, totals = seat.notes[0], seat.notes[1]
+        goals, totals = seat.notes.goals, seat.notes.totals
         ceiling = index(seat, lift(totals[k] / goals[k]), lift(goals[k]), best_mean, when).hi
         return math.inf if math.isnan(ceiling) else ceiling
 
@@ -92,7 +92,7 @@ def doubt_finder(index: Callable[..., Interval], uses_best_mean: bool) -> Callab
     @jitable
     def find_doubt(seat: Seat, bandit: Bandit, stage: Stage, forced: int, highest: float) -> int:
         """A count of the leader's at which a rival might pass its goal, or NO_DOUBT."""
-        leader, goals, totals = stage.leader, seat.notes[0], seat.notes[1]
+        leader, goals, totals = stage.leader, seat.notes.goals, seat.notes.totals
         whole_stage = interval(stage.t, stage.t + stage.target - stage.pulls + forced)
         for k in range(seat.arms):  # one ceiling for the whole stage clears most rivals
             if k != leader:

@@ -13,8 +13,7 @@ from regretlab_kernels.chance.discrete import binomial, wins_in_first_half
 from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.chance.streams import STATE_WORDS, next_word, open_stream, uniform
 from regretlab_kernels.leap.bandit import Bandit, deviation, reward_variance
-from regretlab_kernels.machine import Column, columns, jitable, outlined, where
-from regretlab_kernels.machine.bounds import Interval, interval
+from regretlab_kernels.machine import Column, Interval, columns, interval, jitable, outlined, where
 from regretlab_kernels.numerics.interval import widened
 
 ROOT, _LEAF = 50, 5  # a node at level l spans 2ˡ pulls, and a leaf is drawn pull by pull

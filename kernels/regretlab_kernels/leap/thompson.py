@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from regretlab_kernels.chance.continuous import exponential
 from regretlab_kernels.chance.streams import uniform
+from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit, mean_ahead, pull_many, reward_variance
-from regretlab_kernels.machine import Column, columns, jitable
-from regretlab_kernels.policies.ties import arm_scoring, score_unpulled
+from regretlab_kernels.machine import Column, jitable
+from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
-from regretlab_kernels.watch import abandoned
 
 # These only trade time: any values give the same law.
 _MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.5, 1 / 32, 4, 256
@@ -39,15 +39,14 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
     counts, draw, tangent, shifted, floor = posterior
 
     @jitable
-    def play_round(seat: Seat, bandit: Bandit, t: int) -> None:
-        best = -math.inf
+    def choose(seat: Seat, bandit: Bandit, t: int) -> int:
         if bandit.gaussian and t < seat.arms:
-            best = score_unpulled(seat)
-        else:
-            for k in range(seat.arms):
-                seat.scores[k] = draw(seat, k)
-                best = max(best, seat.scores[k])
-        pull_many(seat, bandit, int(arm_scoring(seat, best)), 1)
+            return int(first_pull(seat, t))
+        best = -math.inf
+        for k in range(seat.arms):
+            seat.scores[k] = draw(seat, k)
+            best = max(best, seat.scores[k])
+        return int(arm_with(seat, seat.scores, best))
 
     @jitable
     def find_leader(seat: Seat, bandit: Bandit) -> int:
@@ -62,8 +61,8 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
         return leader
 
     @jitable
-    def cover_rival(seat: Seat, bandit: Bandit, k: int, level: float) -> None:
-        hazards, slopes = columns(bandit.memory, 0, seat.arms, 2, 0)
+    def cover_rival(seat: Seat, k: int, level: float) -> None:
+        hazards, slopes = seat.notes.hazards, seat.notes.slopes
         density, slopes[k] = tangent(seat, k, level)
         covered = 0 <= density < -slopes[k]
         hazards[k] = -math.log1p(density / slopes[k]) if covered else math.inf
@@ -77,9 +76,9 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
         return value if _exponential_up_to(seat.coins, cost) > cost else math.nan
 
     @jitable
-    def contest(seat: Seat, bandit: Bandit, leader: int, level: float, rate: float) -> int:
+    def contest(seat: Seat, leader: int, level: float, rate: float) -> int:
         """The arm of a round that has at least one alarm."""
-        hazards, slopes = columns(bandit.memory, 0, seat.arms, 2, 0)
+        hazards, slopes = seat.notes.hazards, seat.notes.slopes
         wait = -math.log1p(uniform(seat.coins) * math.expm1(-rate))
         challenger, challenge, dip = leader, -math.inf, math.nan
         for k in range(seat.arms):
@@ -118,7 +117,7 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
     @jitable
     def leap_block(seat: Seat, bandit: Bandit, t: int, until: int) -> int:
         """Skip from alarm to alarm while that pays, and return the round reached."""
-        hazards, _ = columns(bandit.memory, 0, seat.arms, 2, 0)
+        hazards = seat.notes.hazards
         leader, steepest = find_leader(seat, bandit), 0.0
         total, weight = counts(seat, leader)
         centre = total / weight
@@ -137,7 +136,7 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
             return t
         for k in range(seat.arms):
             if k != leader:
-                cover_rival(seat, bandit, k, level)
+                cover_rival(seat, k, level)
         hazards[leader] = -math.log1p(-dips)
 
         while t < end and not abandoned(bandit.signals):
@@ -150,11 +149,11 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
             pull_many(seat, bandit, leader, quiet)
             t += quiet
             if t < end:
-                arm = contest(seat, bandit, leader, level, rate)
+                arm = contest(seat, leader, level, rate)
                 pull_many(seat, bandit, arm, 1)
                 t += 1
                 if arm != leader:
-                    cover_rival(seat, bandit, arm, level)
+                    cover_rival(seat, arm, level)
         return t
 
     @jitable
@@ -164,10 +163,10 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
             if reached == t:
                 reached = min(t + 1 + min(t // 64, _MOST_PLAIN_ROUNDS), until)
                 for plain in range(t, reached):
-                    play_round(seat, bandit, plain)
+                    pull_many(seat, bandit, choose(seat, bandit, plain), 1)
             t = reached
 
-    return Leaper(advance, memory_per_arm=2)
+    return Leaper(advance, notes=("hazards", "slopes", *FIRST_PULLS))
 
 
 @jitable

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from numba import types
-from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
+from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 
-from regretlab_kernels.machine.compiling import INLINED, Function, jitable
+from regretlab_kernels.machine.compiling import Function, jitable, meaning_of
 
 Interval: TypeAlias = Any  # lo, hi, and may_be_nan once a function has been clipped to its domain
 Maybe: TypeAlias = Any  # a condition on Intervals: it holds `surely`, or `possibly`
@@ -74,36 +74,26 @@ def lift(_: Any, x: Any) -> Any:
     return (MAYBE(x) if x == types.boolean else INTERVAL(types.float64)), emit
 
 
+def has_interval(*kinds: types.Type) -> bool:
+    return any(isinstance(kind, _Struct) for kind in kinds)
+
+
 def on_intervals(*functions: Any) -> Callable[[Function], Function]:
     """Make a rule the meaning of these functions when an argument is an Interval or a Maybe."""
 
     def register(rule: Any) -> Any:
-        jitable(rule)
-        lifted = {
+        lifted: Any = {
             1: lambda x: rule(x),
             2: lambda x, y: rule(lift(x), lift(y)),
             3: lambda x, y, z: rule(lift(x), lift(y), lift(z)),
-        }[arity := rule.__code__.co_argcount]
-
-        def choose(*kinds: types.Type) -> Any:
-            applies = len(kinds) == arity and any(isinstance(kind, _Struct) for kind in kinds)
-            return lifted if applies else None
-
-        for function in functions:
-            overload(function, jit_options=INLINED, strict=False)(choose)
-        return rule
+        }[rule.__code__.co_argcount]
+        meaning_of(*functions, when=has_interval)(lifted)
+        return jitable(rule)
 
     return register
 
 
 def on_numbers(function: Any) -> Callable[[Function], Function]:
     """Make a rule the meaning of a function for floats and Lanes, where Intervals have another."""
-
-    def register(rule: Any) -> Any:
-        def choose(*kinds: types.Type) -> Any:
-            return None if any(isinstance(kind, _Struct) for kind in kinds) else rule
-
-        overload(function, jit_options=INLINED, strict=False)(choose)
-        return jitable(rule)
-
-    return register
+    register = meaning_of(function, when=lambda *kinds: not has_interval(*kinds))
+    return lambda rule: jitable(register(rule))

@@ -5,129 +5,74 @@ holds plain scalars. Being a bare pointer, it costs no reference counting.
 """
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, type_callable
 
-from regretlab_kernels.machine.lanes import FLOAT, INT32, Builder, Lanes, constant, like, llvm
-from regretlab_kernels.machine.lowering import PassedWhole
+from regretlab_kernels.machine.access import Access, ColumnType
+from regretlab_kernels.machine.lanes import FLOAT, INT32, Builder, Lanes, like
 
 Column: TypeAlias = Any
-_fence = llvm("arithmetic.fence")
-
-
-class ColumnType(types.Type):
-    def __init__(self, scalar: types.Type, width: int) -> None:
-        self.scalar, self.width = scalar, width
-        self.row = Lanes(scalar, width) if width else scalar
-        super().__init__(f"Column({scalar}, {width})")
-
-    def index(self, given: types.Type) -> types.Type:
-        return Lanes(FLOAT, self.width) if isinstance(given, Lanes) else types.intp
-
-
-@register_model(ColumnType)
-class _ColumnModel(PassedWhole, models.StructModel):
-    def __init__(self, manager: Any, kind: ColumnType) -> None:
-        fields = [("data", types.CPointer(kind.scalar)), ("length", types.intp)]
-        super().__init__(manager, kind, fields)
 
 
 @intrinsic
-def flat(_: Any, array: Any) -> Any:
-    """A contiguous array as one column of scalars. The array must outlive it."""
+def flat(_: Any, given: Any) -> Any:
+    """A contiguous array as one column of scalars, also inside tuples. It must outlive that."""
 
-    def emit(context: Any, builder: Builder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
-        parts = context.make_array(array)(context, builder, values[0])
-        return cgutils.make_anonymous_struct(builder, [parts.data, parts.nitems])
+    def flat_type(kind: Any) -> Any:
+        if isinstance(kind, types.BaseTuple):
+            named = getattr(kind, "instance_class", None)
+            return types.BaseTuple.from_types([flat_type(part) for part in kind], named)
+        return ColumnType(kind.dtype) if isinstance(kind, types.Array) else kind
 
-    return ColumnType(array.dtype, 0)(array), emit
+    def flatten(context: Any, builder: Builder, kind: Any, value: ir.Value) -> ir.Value:
+        if isinstance(kind, types.BaseTuple):
+            pairs = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
+            parts = [flatten(context, builder, *pair) for pair in pairs]
+            return context.make_tuple(builder, flat_type(kind), parts)
+        if not isinstance(kind, types.Array):
+            return value
+        place = context.data_model_manager[kind].get_field_position
+        fields = [builder.extract_value(value, place(name)) for name in ("data", "nitems")]
+        return cgutils.make_anonymous_struct(builder, fields)
+
+    return flat_type(given)(given), lambda context, builder, _, values: flatten(
+        context, builder, given, values[0]
+    )
 
 
 @intrinsic(prefer_literal=True)
 def columns(_: Any, memory: Any, start: Any, length: Any, count: Any, width: Any) -> Any:
-    """Cut a tuple of columns from flat memory. `count` and `width` are constants."""
+    """Cut a tuple of columns from flat memory. `count` and `width` are constants.
+
+    Wide rows fill cache lines by themselves, so their columns are interleaved. One address then
+    finds an arm in all of them.
+    """
     if not (isinstance(count, types.Literal) and isinstance(width, types.Literal)):
         return None
-    kind = ColumnType(memory.scalar, width.literal_value)
-    result = types.Tuple([kind] * count.literal_value)
+    number, lanes = count.literal_value, width.literal_value
+    kind = ColumnType(memory.scalar, lanes, number * lanes if lanes > 1 else 1)
+    result = types.Tuple([kind] * number)
 
     def emit(context: Any, builder: Builder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
         data, rows = builder.gep(builder.extract_value(values[0], 0), [values[1]]), values[2]
         made = []
         for _ in result:
             made.append(cgutils.make_anonymous_struct(builder, [data, rows]))
-            data = builder.gep(data, [builder.mul(rows, rows.type(max(kind.width, 1)))])
+            data = builder.gep(data, [rows.type(lanes) if lanes > 1 else rows])
         return context.make_tuple(builder, result, made)
 
     return result(memory, types.intp, types.intp, count, width), emit
 
 
-class _Access:
-    """The instructions that reach into one column."""
-
-    def __init__(self, context: Any, builder: Builder, kind: ColumnType, column: ir.Value) -> None:
-        self.builder, self.width = builder, kind.width
-        self.data, self.length = cgutils.unpack_tuple(builder, column, 2)
-        self.row_type = context.get_value_type(kind.row)
-
-    def row(self, k: ir.Value) -> ir.Value:
-        start = self.builder.gep(self.data, [self.builder.mul(k, k.type(max(self.width, 1)))])
-        return self.builder.bitcast(start, self.row_type.as_pointer())
-
-    def places(self, arm: ir.Value) -> Iterator[tuple[ir.Value, ir.Value]]:
-        """Each lane, and the address of its own arm. Hardware gathers are slower on many CPUs."""
-        builder, integers = self.builder, ir.VectorType(INT32, self.width)
-        starts = builder.mul(builder.fptosi(arm, integers), constant(integers, self.width))
-        for lane in map(INT32, range(self.width)):
-            start = builder.zext(builder.extract_element(starts, lane), self.length.type)
-            yield lane, builder.gep(builder.gep(self.data, [start]), [lane])
-
-    def if_two_arms(self) -> Any:
-        """With two arms, a blend of both rows is far cheaper than a visit to each lane."""
-        two = self.builder.icmp_signed("==", self.length, self.length.type(2))
-        return self.builder.if_else(two if self.width > 1 else cgutils.false_bit)
-
-    def both_rows(self, arm: ir.Value) -> tuple[ir.Value, list[ir.Value]]:
-        is_first = self.builder.fcmp_ordered("==", arm, constant(arm.type, 0))
-        return is_first, [self.row(self.length.type(k)) for k in (0, 1)]
-
-    def gather(self, arm: ir.Value) -> ir.Value:
-        builder, result = self.builder, cgutils.alloca_once(self.builder, self.row_type)
-        with self.if_two_arms() as (blend, visit):
-            with blend:
-                is_first, rows = self.both_rows(arm)
-                first, second = (builder.load(row, align=8) for row in rows)
-                builder.store(builder.select(is_first, first, second), result)
-            with visit:
-                found = self.row_type(ir.Undefined)
-                for lane, place in self.places(arm):
-                    found = builder.insert_element(found, builder.load(place), lane)
-                builder.store(found, result)
-        return builder.load(result)
-
-    def scatter(self, arm: ir.Value, value: ir.Value) -> None:
-        builder = self.builder
-        with self.if_two_arms() as (blend, visit):
-            with blend:
-                is_first, rows = self.both_rows(arm)
-                first, second = (builder.load(row, align=8) for row in rows)
-                for row, choice in zip(rows, [(value, first), (second, value)], strict=True):
-                    # Unfenced, this would become a masked store, which is very slow on AMD.
-                    builder.store(_fence(builder, builder.select(is_first, *choice)), row, align=8)
-            with visit:
-                for lane, place in self.places(arm):
-                    builder.store(builder.extract_element(value, lane), place)
-
-
 def _on_columns(function: Any, typer: Callable[..., Any], arity: int) -> Callable[..., None]:
     def register(emit: Callable[..., Any]) -> None:
         def lower(context: Any, builder: Builder, signature: Any, values: Any) -> ir.Value:
-            found = emit(_Access(context, builder, signature.args[0], values[0]), *values[1:])
+            found = emit(Access(context, builder, signature.args[0], values[0]), *values[1:])
             return context.get_dummy_value() if found is None else found
 
         type_callable(function)(lambda _: typer)
@@ -141,33 +86,33 @@ def _type_length(column: Any) -> Any:
 
 
 def _type_get(column: Any, k: Any) -> Any:
-    return column.row(column, column.index(k)) if isinstance(column, ColumnType) else None
+    if not isinstance(column, ColumnType):
+        return None
+    if isinstance(k, Lanes):
+        return like(k, column.scalar)(column, like(k, FLOAT))
+    return column.row(column, types.intp)
 
 
 def _type_set(column: Any, k: Any, value: Any) -> Any:
-    if not isinstance(column, ColumnType):
+    getting = _type_get(column, k)
+    if getting is None or getting.return_type != column.row:
         return None
-    return types.void(column, column.index(k), column.row)
+    return types.void(*getting.args, column.row)
 
 
 @_on_columns(len, _type_length, 1)
-def _length(column: _Access) -> ir.Value:
+def _length(column: Access) -> ir.Value:
     return column.length
 
 
 @_on_columns(operator.getitem, _type_get, 2)
-def _get(column: _Access, k: ir.Value) -> ir.Value:
-    if isinstance(k.type, ir.VectorType):
-        return column.gather(k)
-    return column.builder.load(column.row(k), align=8)
+def _get(column: Access, k: ir.Value) -> ir.Value:
+    return column.gather(k) if isinstance(k.type, ir.VectorType) else column.load(k)
 
 
 @_on_columns(operator.setitem, _type_set, 3)
-def _set(column: _Access, k: ir.Value, value: ir.Value) -> None:
-    if isinstance(k.type, ir.VectorType):
-        column.scatter(k, value)
-    else:
-        column.builder.store(value, column.row(k), align=8)
+def _set(column: Access, k: ir.Value, value: ir.Value) -> None:
+    (column.scatter if isinstance(k.type, ir.VectorType) else column.store)(k, value)
 
 
 @intrinsic
@@ -175,9 +120,8 @@ def in_lane(_: Any, column: Any, k: Any, lane: Any) -> Any:
     """Arm k in one lane, as a scalar."""
 
     def emit(context: Any, builder: Builder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
-        access = _Access(context, builder, column, values[0])
-        row = builder.bitcast(access.row(values[1]), access.data.type)
-        return builder.load(builder.gep(row, [values[2]]))
+        start = Access(context, builder, column, values[0]).start(values[1])
+        return builder.load(builder.gep(start, [values[2]]) if column.width else start)
 
     return column.scalar(column, types.intp, types.intp), emit
 
@@ -187,7 +131,7 @@ def read_afresh(_: Any, column: Any, k: Any) -> Any:
     """A scalar that another thread may change, so that the read cannot leave its loop."""
 
     def emit(context: Any, builder: Builder, _: Any, values: Sequence[ir.Value]) -> ir.Value:
-        place = _Access(context, builder, column, values[0]).row(values[1])
+        place = Access(context, builder, column, values[0]).start(values[1])
         return builder.load_atomic(place, "monotonic", align=8)
 
     return column.scalar(column, types.intp), emit
@@ -199,16 +143,26 @@ def look_up(_: Any, table: Any, place: Any) -> Any:
     found = like(place, table.scalar)
 
     def emit(context: Any, builder: Builder, signature: Any, values: Sequence[ir.Value]) -> Any:
-        data, pair = builder.extract_value(values[0], 0), [None, None]
-        for step in (0, 1):
-            start = builder.gep(data, [INT32(step)])
-            if not isinstance(place, Lanes):
-                pair[step] = builder.load(builder.gep(start, [values[1]]))
-                continue
-            pair[step] = found.vector(ir.Undefined)
-            for lane in map(INT32, range(place.width)):
-                entry = builder.load(builder.gep(start, [builder.extract_element(values[1], lane)]))
-                pair[step] = builder.insert_element(pair[step], entry, lane)
-        return context.make_tuple(builder, signature.return_type, pair)
+        data = builder.extract_value(values[0], 0)
+
+        def pair_at(index: ir.Value) -> ir.Value:
+            kind = ir.VectorType(data.type.pointee, 2).as_pointer()
+            return builder.load(builder.bitcast(builder.gep(data, [index]), kind), align=8)
+
+        def picked(first: ir.Value, second: ir.Value, order: range) -> ir.Value:
+            return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(order))([*order]))
+
+        def pairs_in(lanes: range) -> ir.Value:
+            if (count := len(lanes)) == 1:
+                return pair_at(builder.extract_element(values[1], INT32(lanes[0])))
+            halves = pairs_in(lanes[: count // 2]), pairs_in(lanes[count // 2 :])
+            return picked(*halves, range(2 * count))
+
+        if isinstance(place, Lanes):
+            pairs = pairs_in(range(place.width))
+            both = [picked(pairs, pairs, range(step, 2 * place.width, 2)) for step in (0, 1)]
+        else:
+            both = [builder.extract_element(pair_at(values[1]), INT32(step)) for step in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, both)
 
     return types.UniTuple(found, 2)(table, place), emit

@@ -45,14 +45,23 @@ def outlined(function: Function) -> Function:
     return register_jitable(**OUTLINED)(function)
 
 
-def alternative(function: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Add a meaning of a function. Each call compiles to the first meaning that fits its types."""
+def meaning_of(*functions: Any, when: Callable[..., bool]) -> Callable[[Function], Function]:
+    """Make a rule what these functions mean for the types that satisfy `when`."""
 
     def register(rule: Function) -> Function:
-        overload(function, jit_options=INLINED, strict=False)(lambda *_: rule)
+        def choose(*kinds: Any) -> Function | None:
+            return rule if len(kinds) == rule.__code__.co_argcount and when(*kinds) else None
+
+        for function in functions:
+            overload(function, jit_options=INLINED, strict=False)(choose)
         return rule
 
     return register
+
+
+def alternative(function: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Add a meaning of a function. Each call compiles to the first meaning that fits its types."""
+    return meaning_of(function, when=lambda *_: True)
 
 
 @functools.cache

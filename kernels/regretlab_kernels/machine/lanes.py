@@ -79,6 +79,10 @@ def like(kind: types.Type, scalar: types.Type) -> types.Type:
     return Lanes(scalar, kind.width) if isinstance(kind, Lanes) else scalar
 
 
+def has_lanes(*kinds: types.Type) -> bool:
+    return any(isinstance(kind, Lanes) for kind in kinds)
+
+
 def _define(
     functions: Sequence[Any], arity: int, emitters: dict[Any, Emit], result: Any = None
 ) -> None:
@@ -103,9 +107,14 @@ def _define(
 
 
 def llvm(name: str) -> Emit:
-    def emit(builder: Builder, x: ir.Value) -> ir.Value:
-        kind, full_name = ir.FunctionType(x.type, [x.type]), f"llvm.{name}.v{x.type.count}f64"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), [x])
+    """One of LLVM's functions of floats."""
+
+    def emit(builder: Builder, *values: ir.Value) -> ir.Value:
+        number = values[0].type
+        kind = ir.FunctionType(number, [number] * len(values))
+        suffix = f"v{number.count}f64" if isinstance(number, ir.VectorType) else "f64"
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}")
+        return builder.call(function, values)
 
     return emit
 
@@ -209,6 +218,26 @@ def lane_numbers(_: Any, x: Any) -> Any:
     return _primitive(x(x), lambda _, __: x.vector([float(lane) for lane in range(x.width)]))
 
 
+@intrinsic
+def foreseen(_: Any, x: Any, guess: Any) -> Any:
+    """x, but by a branch on whether it equals the guess, so that the CPU goes ahead without it.
+
+    A lone run has no other work to do while it waits for its arm. A scalar is known early anyway.
+    """
+    if not isinstance(x, Lanes):
+        return _primitive(x(x, x), lambda _, value, __: value)
+
+    def emit(builder: Builder, value: ir.Value, guessed: ir.Value) -> ir.Value:
+        result = cgutils.alloca_once_value(builder, guessed)
+        wrong = builder.extract_element(builder.fcmp_unordered("!=", value, guessed), INT32(0))
+        with builder.if_then(wrong):
+            builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], True)  # keeps it a branch
+            builder.store(value, result)
+        return builder.load(result)
+
+    return _primitive(x(x, x), emit)
+
+
 def _reinterpret(scalar: types.Type) -> Any:
     @intrinsic
     def reinterpret(_: Any, x: Any) -> Any:
@@ -224,14 +253,18 @@ bits_of, float_of = _reinterpret(WORD), _reinterpret(FLOAT)
 
 
 def polynomial(coefficients: Sequence[float]) -> Any:
-    """A compiled Σ coefficients[i]·xⁱ, by Estrin's scheme, whose dependency chains are short."""
+    """A compiled Σ coefficients[i]·xⁱ, by Estrin's scheme, whose dependency chains are short.
+
+    Its multiply-adds are fused on every CPU, in software where need be, so results are the same.
+    """
+    fused = llvm("fma")
 
     def emit(builder: Builder, x: ir.Value) -> ir.Value:
         terms = [constant(x.type, value) for value in coefficients]
         while len(terms) > 1:
             pairs = zip(terms[::2], terms[1::2], strict=False)
             odd_one_out = terms[len(terms) // 2 * 2 :]
-            terms = [builder.fadd(low, builder.fmul(high, x)) for low, high in pairs] + odd_one_out
+            terms = [fused(builder, high, x, low) for low, high in pairs] + odd_one_out
             x = builder.fmul(x, x)
         return terms[0]
 

@@ -39,7 +39,13 @@ class _Part(JITCodeLibrary):
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:
-        return self._final_module
+        """For a caller that is no kernel, and so expects the part's own callees in it."""
+        module = self._final_module.clone()
+        _link_callees(self, module)
+        for function in module.functions:
+            if function.linkage == llvm.Linkage.external and not function.is_declaration:
+                function.linkage = llvm.Linkage.linkonce_odr
+        return module
 
 
 class _Whole(JITCodeLibrary):
@@ -47,16 +53,16 @@ class _Whole(JITCodeLibrary):
 
     def finalize(self) -> None:
         self._own = {function.name for function in self.get_defined_functions()}
-        # Numba's own libraries come last, since the linker drops what nothing calls yet.
-        needed = _needed_by(self, set())
-        self._linking_libraries = sorted(needed, key=lambda each: not isinstance(each, _Part))
+        _link_callees(self, self._final_module)
+        self._linking_libraries.clear()
         super().finalize()
 
     def _optimize_final_module(self) -> None:
-        # Two cached kernels can hold different functions of one name. Keep each to its own.
+        # The JIT would offer even an internal function, its arguments rearranged by the optimiser,
+        # to later code that has one of the same name.
         for function in self.get_defined_functions():
             if function.name not in self._own:
-                function.linkage = llvm.Linkage.internal
+                function.linkage = llvm.Linkage.private
         # Loops over arms are short or already vectors, so unrolling them only costs compile time.
         options = llvm.create_pipeline_tuning_options(speed_level=2)
         options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
@@ -64,6 +70,16 @@ class _Whole(JITCodeLibrary):
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()
         passes.run(self._final_module, builder)
+
+
+def _link_callees(library: Any, module: Any) -> None:
+    # Numba's own libraries come last, since the linker drops what nothing calls yet.
+    for callee in sorted(_needed_by(library, set()), key=lambda each: not isinstance(each, _Part)):
+        library._reload_init.update(callee._reload_init)
+        code = (
+            callee._final_module if isinstance(callee, _Part) else callee._get_module_for_linking()
+        )
+        module.link_in(code, preserve=True)
 
 
 def _needed_by(library: Any, seen: set[Any]) -> Iterator[Any]:
@@ -112,6 +128,8 @@ class GeneralCompiler(PartCompiler):
 
 
 class KernelCompiler(_Staged):
+    busy = False  # Numba compiles one kernel at a time
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = _Whole(self.state.targetctx.codegen(), "kernel")
@@ -119,10 +137,11 @@ class KernelCompiler(_Staged):
 
     def compile_extra(self, func: Any) -> Any:
         """Nearly all that a compile makes lives to its end, so looking for garbage is wasted."""
-        collecting = gc.isenabled()
+        collecting, KernelCompiler.busy = gc.isenabled(), True
         gc.disable()
         try:
             return super().compile_extra(func)
         finally:
+            KernelCompiler.busy = False
             if collecting:
                 gc.enable()

@@ -6,9 +6,18 @@ They are logits. As floats, the quantiles themselves would often round to 0 or 1
 import math
 from typing import Any
 
-from regretlab_kernels.machine import Number, any_lane, jitable, outlined, where
-from regretlab_kernels.machine.bounds import Interval, interval, on_numbers
-from regretlab_kernels.machine.compiling import alternative, interpreted
+from regretlab_kernels.machine import (
+    Interval,
+    Number,
+    alternative,
+    any_lane,
+    interpreted,
+    interval,
+    jitable,
+    on_numbers,
+    outlined,
+    where,
+)
 from regretlab_kernels.numerics.divergence import kl_upper
 from regretlab_kernels.numerics.elementary import log_of_positive, log_of_ratio
 from regretlab_kernels.numerics.interval import SLACK

@@ -3,9 +3,18 @@
 import math
 from typing import Any, NamedTuple
 
-from regretlab_kernels.machine import Number, any_lane, jitable, where
-from regretlab_kernels.machine.bounds import Interval, clipped, on_intervals, on_numbers
-from regretlab_kernels.machine.compiling import alternative, interpreted
+from regretlab_kernels.machine import (
+    Interval,
+    Number,
+    alternative,
+    any_lane,
+    clipped,
+    interpreted,
+    jitable,
+    on_intervals,
+    on_numbers,
+    where,
+)
 from regretlab_kernels.numerics.elementary import log1p_of_finite, log_of_positive, log_of_ratio
 from regretlab_kernels.numerics.interval import SLACK, widened
 

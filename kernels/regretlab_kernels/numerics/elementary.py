@@ -6,17 +6,22 @@ Lanes.
 
 import math
 import operator
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload
+from numpy.polynomial import Chebyshev, Polynomial
 
-from regretlab_kernels.machine import Number, jitable, where
-from regretlab_kernels.machine.compiling import INLINED
-from regretlab_kernels.machine.lanes import Lanes, bits_of, float_of, polynomial
+from regretlab_kernels.machine import (
+    Number,
+    bits_of,
+    float_of,
+    has_lanes,
+    jitable,
+    meaning_of,
+    polynomial,
+    where,
+)
 
+POWERS = operator.pow, operator.ipow, pow, math.pow
 LN2 = math.log(2)
 # ln 2 in two parts. The first is short enough that its product with an exponent is exact.
 _LN2_HIGH = math.floor(LN2 * 2**32) / 2**32
@@ -30,6 +35,11 @@ _CENTRE, _SIGNIFICAND_BITS = _ONE_BITS - _ROOT_HALF_BITS, np.uint64(2**52 - 1)
 
 _atanh_tail = polynomial([2 / (2 * i + 3) for i in range(9)])
 _exp_tail = polynomial([1 / math.factorial(i + 2) for i in range(12)])
+# (2ᶠ − 1)/f for |f| ≤ ½. Cut as a Chebyshev series, it needs two terms fewer than Taylor's.
+_RISE = Polynomial([LN2**n / math.factorial(n) for n in range(1, 15)]).convert(
+    [-0.5, 0.5], Chebyshev
+)
+_two_to_the = polynomial([1.0, *_RISE.truncate(10).convert(kind=Polynomial).coef])
 
 
 @jitable
@@ -71,12 +81,14 @@ def _special_log(x: Number, ordinary: Number) -> Number:
     return where(x > 0, where(x < math.inf, ordinary, x), where(x == 0, -math.inf, math.nan))
 
 
+@meaning_of(math.log, when=has_lanes)
 def _log(x: Number) -> Number:
     tiny = x < _SMALLEST_NORMAL
     k, f = _split(where(tiny, x * 2.0**54, x))
     return _special_log(x, _log_of_parts(where(tiny, k - 54, k), f))
 
 
+@meaning_of(math.log1p, when=has_lanes)
 def _log1p(x: Number) -> Number:
     return _special_log(1 + x, log1p_of_finite(x))
 
@@ -94,18 +106,32 @@ def _power_of_two(k: Number) -> Number:
     return float_of(bits_of(k + (_ROUNDER + 1023)) << 52)
 
 
+@meaning_of(math.exp, when=has_lanes)
 def _exp(x: Number) -> Number:
     k, g = _reduce(min(max(x, -746.0), 710.0))
     half = np.floor(k / 2)  # two factors reach the subnormals, and overflow to infinity
     return (1 + g) * _power_of_two(half) * _power_of_two(k - half)
 
 
+@jitable
+def decay(rate: Number, amount: Number) -> Number:
+    """exp(−rate·amount), for a product of at least 0, in half the time of math.exp.
+
+    It stops falling at 2⁻⁸⁶⁰: such a weight is never drawn either, and subnormal floats are slow.
+    """
+    power = max(rate * (-1 / LN2) * amount, -860.0)
+    rounded = power + _ROUNDER
+    return float_of(bits_of(_two_to_the(power - (rounded - _ROUNDER))) + (bits_of(rounded) << 52))
+
+
+@meaning_of(math.expm1, when=has_lanes)
 def _expm1(x: Number) -> Number:
     k, g = _reduce(min(max(x, -40.0), 710.0))
     half_scale = _power_of_two(k - 1)
     return where(k == 0, g, 2 * (half_scale * g + (half_scale - 0.5)))
 
 
+@meaning_of(*POWERS, when=lambda x, y: has_lanes(x) and not has_lanes(y))
 def _power(x: Number, y: Number) -> Number:
     if y == 2:
         return x * x
@@ -116,28 +142,9 @@ def _power(x: Number, y: Number) -> Number:
     return _any_power(x, y)
 
 
+@meaning_of(*POWERS, when=lambda _, y: has_lanes(y))
 @jitable
 def _any_power(x: Number, y: Number) -> Number:
     size = where((y == 0) | (x == 1), 1.0, math.exp(y * math.log(abs(x))))
     sign = where(np.floor(y) != y, math.nan, where(np.floor(y / 2) * 2 == y, 1.0, -1.0))
     return where(y == 2, x * x, where(x < 0, sign * size, size))
-
-
-def _on_lanes(function: Callable[..., Any], rule: Callable[..., Any]) -> None:
-    overload(function, jit_options=INLINED, strict=False)(
-        lambda x: rule if isinstance(x, Lanes) else None
-    )
-
-
-def _choose_power(x: Any, y: Any) -> Any:
-    if isinstance(y, Lanes):
-        return lambda x, y: _any_power(x, y)
-    return _power if isinstance(x, Lanes) and isinstance(y, types.Number) else None
-
-
-_on_lanes(math.log, _log)
-_on_lanes(math.log1p, _log1p)
-_on_lanes(math.exp, _exp)
-_on_lanes(math.expm1, _expm1)
-for _function in (operator.pow, operator.ipow, pow, math.pow):
-    overload(_function, jit_options=INLINED, strict=False)(_choose_power)

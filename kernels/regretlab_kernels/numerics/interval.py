@@ -9,8 +9,8 @@ import math
 import operator
 from collections.abc import Callable
 
-from regretlab_kernels.machine import jitable, where
-from regretlab_kernels.machine.bounds import Interval, Maybe, clipped, maybe, on_intervals
+from regretlab_kernels.machine import Interval, Maybe, clipped, jitable, maybe, on_intervals, where
+from regretlab_kernels.numerics.elementary import POWERS
 
 SLACK = 2.0**-46
 _POWER_SLACK = 2.0**-38  # a power is exp(y·ln x), whose error grows with the exponent
@@ -126,7 +126,7 @@ _increasing(math.exp, -math.inf)
 _increasing(math.expm1, -math.inf)
 
 
-@on_intervals(operator.pow, operator.ipow, pow, math.pow)
+@on_intervals(*POWERS)
 def _power(x: Interval, y: Interval) -> Interval:
     whole = y.lo == y.hi and y.lo % 1 == 0
     if whole and y.lo == 2:

@@ -2,10 +2,15 @@
 
 import math
 
-from regretlab_kernels.machine import Number
-from regretlab_kernels.machine.bounds import Interval, clipped, on_intervals, on_numbers
-from regretlab_kernels.machine.compiling import interpreted
-from regretlab_kernels.machine.lanes import polynomial
+from regretlab_kernels.machine import (
+    Interval,
+    Number,
+    clipped,
+    interpreted,
+    on_intervals,
+    on_numbers,
+    polynomial,
+)
 from regretlab_kernels.numerics.interval import SLACK
 
 # The Chebyshev interpolant of z/r in 1/√r − 3/4, where r² = ln(1 + odds), good to 2·10⁻¹⁶.

@@ -2,9 +2,15 @@
 
 import math
 
-from regretlab_kernels.machine import Number, any_lane, jitable, outlined, where
-from regretlab_kernels.machine.compiling import alternative
-from regretlab_kernels.machine.lanes import polynomial
+from regretlab_kernels.machine import (
+    Number,
+    alternative,
+    any_lane,
+    jitable,
+    outlined,
+    polynomial,
+    where,
+)
 
 _series = polynomial([1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188])
 

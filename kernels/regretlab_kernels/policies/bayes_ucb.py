@@ -8,7 +8,7 @@ from regretlab_kernels.numerics.beta import logit_and_rate, posterior_logit
 from regretlab_kernels.numerics.normal import normal_quantile
 from regretlab_kernels.policies.index import index_policy
 from regretlab_kernels.policies.thompson import as_win
-from regretlab_kernels.policies.ties import arm_scoring, score_unpulled
+from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Pull, Seat
 
 _MARGIN = 1e-6  # far above the solver's error, so the choice is that of the solved indices
@@ -25,7 +25,7 @@ def _gaussian(mean: Number, shrink: Number, t: Number, sigma: float) -> Number:
 
 
 _by_logits = index_policy(_bounded, _gaussian, first_pulls=False)
-_choose_by_logits, _learn_mean, _TAKEN = _by_logits.choose, _by_logits.learn, _by_logits.notes
+_choose_by_logits, _learn_mean = _by_logits.choose, _by_logits.learn
 
 
 @jitable
@@ -44,9 +44,10 @@ def _choose_lazily(seat: Seat, t: int) -> Number:
     its last solved value and below the tangent there, and only the highest tangent needs solving.
     """
     if t == 0:
-        return arm_scoring(seat, score_unpulled(seat))
-    (a, b), now, means = seat.settings, log(1 + t), seat.notes[0]
-    _, solved_at, logits, rates = seat.notes[_TAKEN:]  # solved_at is 0 after a pull
+        return _choose_by_logits(seat, t)
+    (a, b), now, means = seat.settings, log(1 + t), seat.notes.mean
+    logits, rates = seat.notes.logits, seat.notes.rates
+    solved_at = seat.notes.solved_at  # ln(1 + t), or 0 after a pull
     while True:
         best = second = floor = mean = pulls = -inf
         for k in range(seat.arms):
@@ -60,7 +61,7 @@ def _choose_lazily(seat: Seat, t: int) -> Number:
             alike = (means[k] == mean) & (seat.pulls[k] == pulls)
             second = max(second, where(alike, -inf, seat.scores[k]))
         if not any_lane((best == inf) | ((floor < best) & (floor <= second))):
-            return arm_scoring(seat, best)
+            return arm_with(seat, seat.scores, best)
         logit, rate = logit_and_rate(a + mean * pulls, b + (1 - mean) * pulls, float(t))
         for k in range(seat.arms):
             alike = (means[k] == mean) & (seat.pulls[k] == pulls)
@@ -75,7 +76,7 @@ def _choose(seat: Seat, t: int) -> Number:
 
 @jitable
 def _learn_wins(seat: Seat, t: int, pull: Pull) -> None:
-    wins, solved_at, _, _ = seat.notes[_TAKEN:]
+    wins, solved_at = seat.notes.wins, seat.notes.solved_at
     won = as_win(seat, pull.reward)
     total = wins[pull.arm] + won
     wins[pull.arm], solved_at[pull.arm] = total, 0.0
@@ -86,5 +87,5 @@ bayes_ucb = replace(
     _by_logits,
     choose=_choose,
     learn=_learn_wins,
-    notes=_TAKEN + 4,
+    notes=(*_by_logits.notes, "wins", "solved_at", "logits", "rates"),
 )

@@ -11,8 +11,10 @@ import math
 import numpy as np
 
 from regretlab_kernels.chance.streams import uniform
-from regretlab_kernels.machine import Column, flat, jitable, where
+from regretlab_kernels.machine import Column, jitable, where
 from regretlab_kernels.protocol import Seat
+
+NOTES = ("earlier", "fresh")  # an arm's rewards before this phase, and in it
 
 
 @jitable
@@ -72,7 +74,7 @@ def median_elimination(
             arm = live[place]
             fresh[arm], earlier[arm] = seat.rewards[arm] - earlier[arm], seat.rewards[arm]
         count = _keep_best(seat, fresh, live, count, (count + 1) // 2)
-    return count, flat(seat.settings[0])[blocks]
+    return count, seat.settings[0][blocks]
 
 
 @jitable

@@ -4,7 +4,7 @@ from regretlab_kernels.leap.bandit import Bandit, pull_many
 from regretlab_kernels.leap.schedules import take_turns
 from regretlab_kernels.machine import Number, jitable
 from regretlab_kernels.policies.ties import best_mean_arm
-from regretlab_kernels.protocol import Leaper, Policy, Pull, Seat
+from regretlab_kernels.protocol import Leaper, Policy, Seat
 
 
 @jitable
@@ -12,12 +12,9 @@ def _choose(seat: Seat, t: int) -> Number:
     exploration = seat.settings[0] * seat.arms
     if t < exploration:
         return float(t % seat.arms)
-    return best_mean_arm(seat) if t == exploration else seat.notes[0][0]
-
-
-@jitable
-def _remember(seat: Seat, _: int, pull: Pull) -> None:
-    seat.notes[0][0] = pull.arm
+    if t == exploration:
+        seat.memo.arm = best_mean_arm(seat)
+    return seat.memo.arm
 
 
 @jitable
@@ -33,4 +30,4 @@ def _leap(seat: Seat, bandit: Bandit, t: int, until: int) -> None:
             pull_many(seat, bandit, k, until - t)
 
 
-explore_then_commit = Policy(_choose, _remember, notes=1, leaper=Leaper(_leap))
+explore_then_commit = Policy(_choose, memos=("arm",), leaper=Leaper(_leap))

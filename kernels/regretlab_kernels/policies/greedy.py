@@ -7,18 +7,18 @@ import numpy as np
 
 from regretlab_kernels.chance.continuous import exponential
 from regretlab_kernels.chance.streams import below, uniform
+from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit, mean_ahead, pull_many
 from regretlab_kernels.machine import Number, jitable, where
-from regretlab_kernels.policies.incumbent import best_kept, keep
+from regretlab_kernels.policies.incumbent import MEMOS, NOTES, best_kept, keep
 from regretlab_kernels.policies.index import index_policy
 from regretlab_kernels.policies.ties import (
-    arm_scoring,
+    FIRST_PULLS,
     best_mean_arm,
+    first_pull,
     is_preferred,
-    score_unpulled,
 )
 from regretlab_kernels.protocol import Leaper, Policy, Pull, Seat
-from regretlab_kernels.watch import abandoned
 
 
 @index_policy
@@ -29,22 +29,21 @@ def greedy(mean: Number) -> Number:
 
 @jitable
 def _keep_mean(seat: Seat, _: int, pull: Pull) -> None:
-    means, standing = seat.notes
-    keep(means, standing, pull.arm, pull.rewards / pull.pulls)
+    keep(seat, pull.arm, pull.rewards / pull.pulls)
 
 
 def _exploring(chance: Callable[[Seat, int], float], leaper: Leaper | None) -> Policy:
     @jitable
     def choose(seat: Seat, t: int) -> Number:
         share = chance(seat, t) if t >= seat.arms else 0.0
-        arm = best_kept(seat, t, *seat.notes) if share < 1 else 0.0
+        arm = best_kept(seat, t) if share < 1 else 0.0
         if share == 0:
             return arm
         # Below 1, this is uniform again, and so it also picks the arm to explore.
         u = uniform(seat.coins) * (1 / share)
         return where(u < 1, np.floor(u * seat.arms), arm)
 
-    return Policy(choose, _keep_mean, notes=2, leaper=leaper)
+    return Policy(choose, _keep_mean, notes=NOTES, memos=MEMOS, leaper=leaper)
 
 
 @jitable
@@ -82,7 +81,7 @@ def _leap_to_explorations(seat: Seat, bandit: Bandit, t: int, until: int) -> Non
     """Propose explorations at the present chance, which only falls, and thin them."""
     while t < until and not abandoned(bandit.signals):
         if t < seat.arms:
-            arm = arm_scoring(seat, score_unpulled(seat))
+            arm = first_pull(seat, t)
         else:
             chance = _decaying(seat, t)
             wait = exponential(seat.coins) / -math.log1p(-chance) if chance > 0 else math.inf
@@ -97,4 +96,4 @@ def _leap_to_explorations(seat: Seat, bandit: Bandit, t: int, until: int) -> Non
 
 
 epsilon_greedy = _exploring(_constant, None)
-decaying_greedy = _exploring(_decaying, Leaper(_leap_to_explorations))
+decaying_greedy = _exploring(_decaying, Leaper(_leap_to_explorations, notes=FIRST_PULLS))

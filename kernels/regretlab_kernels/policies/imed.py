@@ -6,7 +6,8 @@ from dataclasses import replace
 from regretlab_kernels.machine import Number, any_lane, jitable, where
 from regretlab_kernels.numerics.divergence import entropy, kl_above
 from regretlab_kernels.policies.index import index_policy
-from regretlab_kernels.policies.ties import arm_scoring
+from regretlab_kernels.policies.statistics import largest_mean, on_notes
+from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Pull, Seat
 
 
@@ -23,41 +24,54 @@ def _gaussian(
 
 
 _plain = index_policy(_bounded, _gaussian)
-_choose_plainly, _learn_plainly = _plain.choose, _plain.learn
+_choose_plainly, _learn_plainly, _score_of = _plain.choose, _plain.learn, on_notes(_bounded)
 
 
 @jitable
 def _learn(seat: Seat, t: int, pull: Pull) -> None:
     _learn_plainly(seat, t, pull)
     if seat.arms > 2:
-        seat.notes[-1][pull.arm] = entropy(pull.rewards / pull.pulls)
+        seat.notes.entropy[pull.arm] = entropy(pull.rewards / pull.pulls)
+
+
+@jitable
+def _score_two(seat: Seat) -> Number:
+    """Only the arm that is behind has a divergence to compute. Returns the best score."""
+    means, log_pulls = seat.notes.mean, seat.notes.log_pulls
+    second_lags = means[1] < means[0]
+    lagging = _score_of(seat, where(second_lags, 1.0, 0.0), max(means[0], means[1]), 0.0)
+    seat.scores[0] = where(second_lags, -log_pulls[0], lagging)
+    seat.scores[1] = where(second_lags, lagging, -log_pulls[1])
+    return max(seat.scores[0], seat.scores[1])
+
+
+@jitable
+def _score_roughly(seat: Seat, t: int) -> Number:
+    """With kl multiplied out, all arms share two logarithms. Returns the best score.
+
+    That form loses digits, so the result is NaN unless the best index is clear of the rest.
+    """
+    means, log_pulls, entropies = seat.notes.mean, seat.notes.log_pulls, seat.notes.entropy
+    best_mean, best, pulls = largest_mean(seat), -math.inf, 0.0
+    log_win, log_loss = math.log(best_mean), max(math.log(1 - best_mean), -1e300)
+    for k in range(seat.arms):
+        kl = -(entropies[k] + means[k] * log_win + (1 - means[k]) * log_loss)
+        score = -(seat.pulls[k] * where(means[k] < best_mean, kl, 0.0) + log_pulls[k])
+        pulls = where(score > best, seat.pulls[k], pulls)
+        seat.scores[k], best = score, max(best, score)
+    close, doubts = best - 1e-12 * t, 0.0
+    for k in range(seat.arms):
+        doubts += (seat.scores[k] > close) & ((seat.scores[k] < best) | (seat.pulls[k] != pulls))
+    return where(doubts > 0, math.nan, best)
 
 
 @jitable
 def _choose(seat: Seat, t: int) -> Number:
-    """With kl multiplied out, all arms share two logarithms, which pays from three arms on.
-
-    That form loses digits, so it decides only where the best index is clear of the rest.
-    """
-    means, log_pulls, entropies = seat.notes[0], seat.notes[1], seat.notes[-1]
-    if t >= seat.arms > 2 and not seat.traced:
-        best_mean = best = pulls = -math.inf
-        for k in range(seat.arms):
-            best_mean = max(best_mean, means[k])
-        log_win, log_loss = math.log(best_mean), max(math.log(1 - best_mean), -1e300)
-        for k in range(seat.arms):
-            kl = -(entropies[k] + means[k] * log_win + (1 - means[k]) * log_loss)
-            score = -(seat.pulls[k] * where(means[k] < best_mean, kl, 0.0) + log_pulls[k])
-            pulls = where(score > best, seat.pulls[k], pulls)
-            seat.scores[k], best = score, max(best, score)
-        close, doubts = best - 1e-12 * t, 0.0
-        for k in range(seat.arms):
-            doubts += (seat.scores[k] > close) & (
-                (seat.scores[k] < best) | (seat.pulls[k] != pulls)
-            )
-        if not any_lane(doubts > 0):
-            return arm_scoring(seat, best)
+    if t >= seat.arms and not seat.traced:
+        best = _score_two(seat) if seat.arms == 2 else _score_roughly(seat, t)
+        if not any_lane(best != best):
+            return arm_with(seat, seat.scores, best)
     return _choose_plainly(seat, t)
 
 
-imed = replace(_plain, choose=_choose, learn=_learn, notes=_plain.notes + 1)
+imed = replace(_plain, choose=_choose, learn=_learn, notes=(*_plain.notes, "entropy"))

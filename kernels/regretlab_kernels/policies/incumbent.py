@@ -1,32 +1,35 @@
-"""The argmax of values that change only at a pull, without a look at every arm in every round.
-
-`standing` is a column of two rows: the arm last chosen, and a bound on every other arm's value.
-"""
+"""The argmax of values that change only at a pull, without a look at every arm in every round."""
 
 import math
 
-from regretlab_kernels.machine import Column, Number, any_lane, jitable, where
-from regretlab_kernels.policies.ties import arm_scoring, score_unpulled
+from regretlab_kernels.machine import Number, any_lane, jitable, where
+from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Seat
 
+NOTES = ("values", *FIRST_PULLS)
+MEMOS = ("incumbent", "lead", "rivals")  # the arm last found best, its value, a bound on the rest
+
 
 @jitable
-def best_kept(seat: Seat, t: int, values: Column, standing: Column) -> Number:
+def best_kept(seat: Seat, t: int) -> Number:
     """Each arm once, and then an arm with the largest value."""
-    if not seat.traced and not any_lane(~(values[standing[0]] > standing[1])):
-        return standing[0]
-    best = second = -math.inf
+    values, memo = seat.notes.values, seat.memo
     if t < seat.arms:
-        best = second = score_unpulled(seat)
-    else:
+        memo.rivals = math.inf
+        return first_pull(seat, t)
+    if seat.traced or any_lane(~(memo.lead > memo.rivals)):
+        best = second = -math.inf
         for k in range(seat.arms):
-            seat.scores[k] = values[k]
             best, second = max(best, values[k]), max(second, min(best, values[k]))
-    standing[0], standing[1] = arm_scoring(seat, best), second
-    return standing[0]
+        for k in range(seat.arms if seat.traced else 0):
+            seat.scores[k] = values[k]
+        memo.incumbent, memo.lead, memo.rivals = arm_with(seat, values, best), best, second
+    return memo.incumbent
 
 
 @jitable
-def keep(values: Column, standing: Column, arm: Number, value: Number) -> None:
-    values[arm] = value
-    standing[1] = where(arm == standing[0], standing[1], max(standing[1], value))
+def keep(seat: Seat, arm: Number, value: Number) -> None:
+    memo, its_own = seat.memo, arm == seat.memo.incumbent
+    seat.notes.values[arm] = value
+    memo.lead = where(its_own, value, memo.lead)
+    memo.rivals = where(its_own, memo.rivals, max(memo.rivals, value))

@@ -5,54 +5,53 @@ logarithms for all arms. The arm with the highest bound has the highest index if
 above the second-highest bound, which takes two logarithms more. They give the next round's level.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from regretlab_kernels.machine import Column, Number, any_lane, jitable, where
-from regretlab_kernels.machine.compiling import alternative
+from regretlab_kernels.machine import Memo, Number, alternative, any_lane, jitable, where
 from regretlab_kernels.numerics.divergence import Mean, entropy
 from regretlab_kernels.numerics.elementary import log_of_positive
-from regretlab_kernels.policies.ties import arm_scoring
+from regretlab_kernels.policies.statistics import Index, on_notes
+from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Policy, Pull, Seat
 
 _MARGIN = 1e-9  # far above the rounding here, so the choice is that of the solved indices
 _TRIES = 4
 
 
-def screened(policy: Policy, evaluate: Callable[..., Number]) -> Policy:
+def screened(policy: Policy, index: Index) -> Policy:
     """The same index policy, screened if its index turns out to have that form."""
-    solve_and_choose, learn_mean, taken = policy.choose, policy.learn, policy.notes
+    solve_and_choose, learn_mean, unsolved = policy.choose, policy.learn, on_notes(index, Mean)
 
     @jitable
     def learn(seat: Seat, t: int, pull: Pull) -> None:
         learn_mean(seat, t, pull)
-        seat.notes[taken][pull.arm] = entropy(pull.rewards / pull.pulls)
+        seat.notes.entropy[pull.arm] = entropy(pull.rewards / pull.pulls)
 
     def choose(seat: Seat, t: int) -> Number: ...
 
     @alternative(choose)
     def _screen_first(seat: Seat, t: int) -> Number:
-        (means, kept, variances), notes = seat.notes[:3], seat.notes[taken:]
-        if t >= seat.arms and not seat.traced:
+        if t > seat.arms and not seat.traced:
             for k in range(seat.arms):
-                arm = Mean(means[k]), seat.pulls[k], variances[k], kept[k]
-                notes[-1][k] = evaluate(seat, *arm, 0.0, float(t)).budget
-            if _found_best(seat, means, notes):
-                return arm_scoring(seat, 1.0)
+                seat.notes.budget[k] = unsolved(seat, k, 0.0, float(t)).budget
+            if _found_best(seat):
+                return arm_with(seat, seat.scores, 1.0)
         chosen = solve_and_choose(seat, t)
-        _set_level(notes, seat.scores[chosen])
+        _set_level(seat.memo, seat.scores[chosen])
         return chosen
 
     alternative(choose)(solve_and_choose)
-    return replace(policy, choose=choose, learn=learn, notes=taken + 4)
+    notes, memos = (*policy.notes, "entropy", "budget"), ("level", "log_rest", "logit")
+    return replace(policy, choose=choose, learn=learn, notes=notes, memos=memos)
 
 
 @jitable
-def _found_best(seat: Seat, means: Column, notes: tuple[Column, ...]) -> bool:
+def _found_best(seat: Seat) -> bool:
     """Whether every lane is settled. If so, the best arms score 1 and the rest 0."""
-    entropies, levels, logs, budgets = notes
+    means, entropies, budgets = seat.notes.mean, seat.notes.entropy, seat.notes.budget
+    memo = seat.memo
     for _ in range(_TRIES):
-        level, log_rest, logit = levels[0], logs[0], logs[1]
+        level, log_rest, logit = memo.level, memo.log_rest, memo.logit
         best = mean = budget = its_entropy = second = -1.0
         for k in range(seat.arms):
             spare = budgets[k] + entropies[k] + log_rest + means[k] * logit  # budget − kl
@@ -69,18 +68,15 @@ def _found_best(seat: Seat, means: Column, notes: tuple[Column, ...]) -> bool:
             seat.scores[k] = alike
         bar = second + _MARGIN
         usable = (second > -1) & (bar < 1 - _MARGIN)
-        log_rest, logit = _set_level(notes, where(usable, bar, (level + 1) / 2))
-        above = (mean >= bar) | (budget + its_entropy + log_rest + mean * logit > 1e-13)
+        _set_level(memo, where(usable, bar, (level + 1) / 2))
+        above = (mean >= bar) | (budget + its_entropy + memo.log_rest + mean * memo.logit > 1e-13)
         if not any_lane(~(((usable & above) | (second == -1)) & (best < 2))):
             return True
     return False
 
 
 @jitable
-def _set_level(notes: tuple[Column, ...], level: Number) -> tuple[Number, Number]:
-    """Keep a level inside (0, 1), and return ln(1 − level) and its logit."""
-    level = min(max(level, _MARGIN), 1 - _MARGIN)
-    log_rest = log_of_positive(1 - level)
-    logit = log_of_positive(level) - log_rest
-    notes[1][0], notes[2][0], notes[2][1] = level, log_rest, logit
-    return log_rest, logit
+def _set_level(memo: Memo, level: Number) -> None:
+    memo.level = level = min(max(level, _MARGIN), 1 - _MARGIN)
+    memo.log_rest = log_rest = log_of_positive(1 - level)
+    memo.logit = log_of_positive(level) - log_rest

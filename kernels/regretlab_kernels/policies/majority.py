@@ -34,19 +34,26 @@ class Voter(Policy):
 
 @jitable
 def _start(seat: Seat) -> None:
-    weights, largest = seat.notes[:2]
-    largest[0] = 1.0
     for k in range(seat.arms):
-        weights[k] = 1.0
+        seat.notes.weights[k] = 1.0
+
+
+@jitable
+def _show_weights(seat: Seat) -> None:
+    weights, heaviest = seat.notes.weights, 0.0
+    for k in range(seat.arms):
+        heaviest = max(heaviest, weights[k])
+    for k in range(seat.arms):
+        seat.scores[k] = weights[k] / heaviest
 
 
 @jitable
 def _count_votes(seat: Seat) -> tuple[Number, Number]:
     """The weight that says yes, and all the weight."""
-    weights, scale = seat.notes[0], 1 / seat.notes[1][0]
-    yes = total = 0.0
+    weights, yes, total = seat.notes.weights, 0.0, 0.0
+    if seat.traced:
+        _show_weights(seat)
     for k in range(seat.arms):
-        seat.scores[k] = weights[k] * scale
         yes, total = yes + weights[k] * seat.shown[k], total + weights[k]
     return yes, total
 
@@ -59,7 +66,7 @@ def _majority(seat: Seat) -> Number:
 
 @jitable
 def _drop_the_wrong(seat: Seat, _: int, outcome: Number) -> None:
-    live, left = seat.notes[0], 0.0
+    live, left = seat.notes.weights, 0.0
     for k in range(seat.arms):
         live[k] = stays = where(seat.shown[k] == outcome, live[k], 0.0)
         left += stays
@@ -82,16 +89,13 @@ def _power(base: float, exponent: Number) -> Number:
 
 @jitable
 def _penalise(seat: Seat, t: int, outcome: Number) -> None:
-    (beta, eta), (weights, largest, mistakes) = seat.settings, seat.notes
-    heaviest = 0.0
+    (beta, eta), (weights, mistakes) = seat.settings, seat.notes
     for k in range(seat.arms):
         wrong = abs(seat.shown[k] - outcome)
         mistakes[k] += wrong
-        weights[k] = weight = weights[k] * max(1 - wrong, beta)
-        heaviest = max(heaviest, weight)
-    largest[0] = heaviest
+        weights[k] *= max(1 - wrong, beta)
     if (t + 1) & (rounds_between_refreshes(eta) - 1) == 0:
-        fewest, largest[0] = least(mistakes), 1.0
+        fewest = least(mistakes)
         for k in range(seat.arms):
             weights[k] = _power(beta, mistakes[k] - fewest)
 
@@ -102,7 +106,7 @@ def _weighted_majority(seat: Seat) -> Number:
     margin = 2 * yes - total
     close = abs(margin) < _CLOSE * total
     if any_lane(close):
-        margin = where(close, _recount(seat, seat.notes[2], close), margin)
+        margin = where(close, _recount(seat, seat.notes.mistakes, close), margin)
     return where(margin >= 0, 1.0, 0.0)
 
 
@@ -131,10 +135,21 @@ def _follow_one(seat: Seat) -> Number:
     return where(uniform(seat.coins) * total < yes, 1.0, 0.0)
 
 
-halving = Voter(_no_arm, start=_start, notes=2, decide=_majority, observe=_drop_the_wrong)
+halving = Voter(
+    _no_arm, start=_start, notes=("weights",), decide=_majority, observe=_drop_the_wrong
+)
 weighted_majority = Voter(
-    _no_arm, start=_start, notes=3, decide=_weighted_majority, observe=_penalise
+    _no_arm,
+    start=_start,
+    notes=("weights", "mistakes"),
+    decide=_weighted_majority,
+    observe=_penalise,
 )
 randomized_majority = Voter(
-    _no_arm, start=_start, notes=3, decide=_follow_one, observe=_penalise, uses_coins=True
+    _no_arm,
+    start=_start,
+    notes=("weights", "mistakes"),
+    decide=_follow_one,
+    observe=_penalise,
+    uses_coins=True,
 )

@@ -1,110 +1,60 @@
-"""Users' functions as policies, and the trials that tell which number types they take.
+"""Users' functions as policies."""
 
-A function's arguments are found by name. Numba cannot do that, so each call is written out.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from numba import types
+import numpy as np
 
-import regretlab_kernels.chance.generator  # noqa: F401  (it gives `rng` its methods)
-from regretlab_kernels.machine import WIDTH, first_lane, jitable
-from regretlab_kernels.machine.bounds import INTERVAL
-from regretlab_kernels.machine.foreign import Uncompilable, result_type
-from regretlab_kernels.machine.lanes import FLOAT, Lanes
-from regretlab_kernels.machine.lending import GENERATOR, as_array, copied, generator
-from regretlab_kernels.numerics.shrinking import Pulls
+from regretlab_kernels.machine import jitable
+from regretlab_kernels.machine.plugins.calls import (
+    LENT,
+    OF_AN_ARM,
+    SHRUNK,
+    Plugged,
+    arguments_of,
+    call_of,
+)
+from regretlab_kernels.machine.plugins.lending import copied
 from regretlab_kernels.policies.index import index_policy
 from regretlab_kernels.protocol import Policy, Seat
-
-Function = Callable[..., Any]
-
-_OF_AN_ARM = ("mean", "pulls", "variance")
-_VARYING = {
-    "floats": {},
-    "lanes": dict.fromkeys(_OF_AN_ARM, Lanes(FLOAT, WIDTH)),
-    "intervals": dict.fromkeys((*_OF_AN_ARM, "t"), INTERVAL),
-}
-# What a stateful policy's functions may ask for: its type, and where a driver has it.
-_LENT = {
-    "state": (None, "state"),
-    "arms": (types.intp, "seat.arms"),
-    "horizon": (types.intp, "int(seat.horizon)"),
-    "sigma": (FLOAT, "seat.sigma"),
-    "rng": (GENERATOR, "generator(seat.coins)"),
-    "scores": (FLOAT[::1], "as_array(seat.scores)"),
-    "t": (types.intp, "t"),
-    "arm": (types.intp, "int(first_lane(True, pull.arm))"),
-    "reward": (FLOAT, "float(first_lane(True, pull.reward))"),
-}
-SHRUNK = "as_pulls"
 
 
 class NoSuchArm(IndexError):
     """A policy chose an arm that does not exist. The arguments are it, the count of arms, and t."""
 
 
-class Plugged(NamedTuple):
-    functions: Sequence[Function]  # an index alone, or start, choose and learn
-    parameters: Sequence[str]  # in the order of the seat's settings, which are all floats
-    casts: Mapping[str, str]  # the arguments that are to be an "int", a "bool" or SHRUNK
-
-
-def try_index(plugged: Plugged, numbers: str) -> None:
-    """Raise Uncompilable unless the index takes "floats", "lanes" or "intervals"."""
-    (formula,), varying = plugged.functions, _VARYING[numbers]
-    result = _result(formula, plugged, varying)
-    if not (isinstance(result, types.Integer | types.Float) or result in varying.values()):
-        raise _wrong_result(formula, result, "one number")
-
-
 def index(plugged: Plugged, *, one_at_a_time: bool, uses_kl_upper: bool) -> Policy:
     (formula,) = plugged.functions
-    statistics = {name: name for name in _arguments(formula) if name not in plugged.parameters}
+    statistics = {name: name for name in arguments_of(formula) if name not in plugged.parameters}
     if plugged.casts.get("pulls") == SHRUNK:
         statistics["pulls"] = "shrink"
     settings = {name: f"setting{place}" for place, name in enumerate(plugged.parameters)}
     head = ", ".join([*statistics.values(), *(f"{setting}=0" for setting in settings.values())])
     if one_at_a_time:
-        statistics |= {name: f"first_lane(True, {name})" for name in _OF_AN_ARM}
+        statistics |= {name: f"first_lane(True, {name})" for name in OF_AN_ARM}
     # `index_policy` tries its shortcut on an index that calls something of this name.
     callee = "kl_upper" if uses_kl_upper and not one_at_a_time else "formula"
-    call = _call(head, formula, statistics | settings, plugged, callee)
+    call = call_of(head, formula, statistics | settings, plugged, callee)
     policy = index_policy(call, checked=True)
     assert policy.on_gaussian is not None
     on_gaussian = replace(policy.on_gaussian, one_at_a_time=one_at_a_time)
     return replace(policy, one_at_a_time=one_at_a_time, on_gaussian=on_gaussian)
 
 
-def try_stateful(plugged: Plugged) -> None:
-    """Raise Uncompilable unless the three functions fit together."""
-    start, choose, learn = plugged.functions
-    kinds = {name: kind for name, (kind, _) in _LENT.items()}
-    kinds["state"] = _result(start, plugged, kinds)
-    if "LiteralStrKey" in str(kinds["state"]):  # a dict of mixed types, which no seat can hold
-        raise Uncompilable(str(kinds["state"]), start.__code__.co_filename, 0)
-    if not isinstance(arm := _result(choose, plugged, kinds), types.Integer):
-        raise _wrong_result(choose, arm, "an arm's number, as an int")
-    if (result := _result(learn, plugged, kinds)) != types.none:
-        raise _wrong_result(learn, result, "nothing, and change the state's arrays in place")
-
-
 def stateful(plugged: Plugged) -> Policy:
-    places = {name: place for name, (_, place) in _LENT.items()}
+    places = {name: place for name, (_, place) in LENT.items()}
     places |= {name: f"seat.settings[{place}]" for place, name in enumerate(plugged.parameters)}
     start, pick, learn = plugged.functions
-    start = _call("seat", start, places, plugged)
-    pick = _call("seat, t, state", pick, places, plugged)
-    learn = _call("seat, t, pull", learn, places | {"state": "seat.own"}, plugged)
+    start = call_of("seat", start, places, plugged)
+    pick = call_of("seat, t, state", pick, places, plugged)
+    learn = call_of("seat, t, pull", learn, places | {"state": "seat.own"}, plugged)
 
     @jitable
     def choose_from(seat: Seat, t: int, state: Any) -> int:
         arm = pick(seat, t, state)
         if not 0 <= arm < seat.arms:
             raise NoSuchArm(arm, seat.arms, t)
-        return types.intp(arm)
+        return int(np.intp(arm))
 
     @jitable
     def choose(seat: Seat, t: int) -> int:
@@ -115,41 +65,3 @@ def stateful(plugged: Plugged) -> Policy:
         return choose_from(seat, t, copied(seat.own))
 
     return Policy(choose, learn, start, one_at_a_time=True, rehearse=rehearse)
-
-
-@jitable
-def _as_pulls(shrink: Any) -> Pulls:
-    return Pulls(1.0, shrink)
-
-
-def _arguments(function: Function) -> tuple[str, ...]:
-    return function.__code__.co_varnames[: function.__code__.co_argcount]
-
-
-def _call(
-    head: str, function: Function, places: Mapping[str, str], plugged: Plugged, callee: str = "f"
-) -> Function:
-    passed = (f"{plugged.casts.get(name, '')}({places[name]})" for name in _arguments(function))
-    known = {
-        "first_lane": first_lane,
-        "generator": generator,
-        "as_array": as_array,
-        SHRUNK: _as_pulls,
-    }
-    known |= {callee: function, "__name__": __name__}
-    return jitable(eval(f"lambda {head}: {callee}({', '.join(passed)})", known))
-
-
-def _result(function: Function, plugged: Plugged, kinds: Mapping[str, Any]) -> Any:
-    names = _arguments(function)
-    given = {name: kind for name, kind in kinds.items() if name not in plugged.parameters}
-    call = _call(
-        ", ".join(f"_{name}" for name in names), function, {n: f"_{n}" for n in names}, plugged
-    )
-    return result_type(call, [given.get(name, FLOAT) for name in names])
-
-
-def _wrong_result(function: Function, result: Any, wanted: str) -> Uncompilable:
-    found = {types.NoneType: "nothing", types.Optional: "nothing on some path"}
-    reason = f"it returns {found.get(type(result), types.unliteral(result))}, and should return"
-    return Uncompilable(f"{reason} {wanted}", function.__code__.co_filename, 0)

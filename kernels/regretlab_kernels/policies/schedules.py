@@ -24,22 +24,29 @@ def _given_arm(seat: Seat, _: int) -> int:
 
 
 @jitable
-def _find_second_best(seat: Seat) -> None:
+def _second_best_arm(seat: Seat, _: int) -> Number:
     best, second, arm = -math.inf, -math.inf, 0.0
     for k in range(seat.arms):
         best = max(best, seat.shown[k])
     for k in range(seat.arms):
         closer = (seat.shown[k] < best) & (seat.shown[k] > second)
         second, arm = where(closer, seat.shown[k], second), where(closer, float(k), arm)
-    seat.notes[0][0] = arm
+    return arm
+
+
+@jitable
+def _note_second_best(seat: Seat) -> None:
+    seat.memo.arm = _second_best_arm(seat, 0)
 
 
 @jitable
 def _noted_arm(seat: Seat, _: int) -> Number:
-    return seat.notes[0][0]
+    return seat.memo.arm
 
 
-uniform_arm = Policy(_any_arm, leaper=Leaper(scatter_evenly))
+uniform_arm = Policy(_any_arm, leaper=Leaper(scatter_evenly), erratic=True)
 round_robin = Policy(_next_arm, leaper=Leaper(take_turns))
 fixed_arm = Policy(_given_arm, leaper=staying(_given_arm))
-second_best = Policy(_noted_arm, start=_find_second_best, notes=1, leaper=staying(_noted_arm))
+second_best = Policy(
+    _noted_arm, start=_note_second_best, memos=("arm",), leaper=staying(_second_best_arm)
+)

@@ -7,35 +7,36 @@ from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.leap.posteriors import BETA, NORMAL
 from regretlab_kernels.leap.thompson import thompson_leaper
-from regretlab_kernels.machine import Column, Number, any_lane, jitable, where
-from regretlab_kernels.policies.ties import arm_scoring, score_unpulled
+from regretlab_kernels.machine import Number, any_lane, jitable, where
+from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Policy, Pull, Seat
 
-
-@jitable
-def _keep_shape(notes: tuple[Column, ...], arm: Number, value: Number) -> None:
-    notes[0][arm], notes[1][arm], notes[2][arm] = gamma_shape(value)
+# The Gamma shapes of the posterior's two parameters, each in its three parts.
+_SHAPES = ("a", "a_d", "a_spread", "b", "b_d", "b_spread")
 
 
 @jitable
-def _kept_shape(notes: tuple[Column, ...], arm: int) -> Shape:
-    return Shape(notes[0][arm], notes[1][arm], notes[2][arm])
+def _keep_shapes(seat: Seat, arm: Number, a: Number, b: Number) -> None:
+    notes = seat.notes
+    notes.a[arm], notes.a_d[arm], notes.a_spread[arm] = gamma_shape(a)
+    notes.b[arm], notes.b_d[arm], notes.b_spread[arm] = gamma_shape(b)
 
 
 @jitable
 def _start_at_prior(seat: Seat) -> None:
     for k in range(seat.arms):
-        _keep_shape(seat.notes[:3], k, seat.settings[0])
-        _keep_shape(seat.notes[3:], k, seat.settings[1])
+        _keep_shapes(seat, k, *seat.settings)
 
 
 @jitable
 def _choose_by_beta(seat: Seat, _: int) -> Number:
-    best = -math.inf
+    notes, best = seat.notes, -math.inf
     for k in range(seat.arms):
-        draw = beta(seat.coins, _kept_shape(seat.notes[:3], k), _kept_shape(seat.notes[3:], k))
-        seat.scores[k], best = draw, max(best, draw)
-    return arm_scoring(seat, best)
+        a = Shape(notes.a[k], notes.a_d[k], notes.a_spread[k])
+        b = Shape(notes.b[k], notes.b_d[k], notes.b_spread[k])
+        seat.scores[k] = draw = beta(seat.coins, a, b)
+        best = max(best, draw)
+    return arm_with(seat, seat.scores, best)
 
 
 @jitable
@@ -50,34 +51,37 @@ def as_win(seat: Seat, reward: Number) -> Number:
 @jitable
 def _count_win(seat: Seat, _: int, pull: Pull) -> None:
     won = as_win(seat, pull.reward)
-    _keep_shape(seat.notes[:3], pull.arm, seat.notes[0][pull.arm] + won)
-    _keep_shape(seat.notes[3:], pull.arm, seat.notes[3][pull.arm] + (1 - won))
+    _keep_shapes(seat, pull.arm, seat.notes.a[pull.arm] + won, seat.notes.b[pull.arm] + (1 - won))
 
 
 @jitable
 def _choose_by_normal(seat: Seat, t: int) -> Number:
-    (means, spreads), best = seat.notes, -math.inf
     if t < seat.arms:
-        best = score_unpulled(seat)
-    else:
-        for k in range(seat.arms):
-            draw = means[k] + spreads[k] * normal(seat.coins)
-            seat.scores[k], best = draw, max(best, draw)
-    return arm_scoring(seat, best)
+        return first_pull(seat, t)
+    best = -math.inf
+    for k in range(seat.arms):
+        seat.scores[k] = draw = seat.notes.means[k] + seat.notes.spreads[k] * normal(seat.coins)
+        best = max(best, draw)
+    return arm_with(seat, seat.scores, best)
 
 
 @jitable
 def _keep_posterior(seat: Seat, _: int, pull: Pull) -> None:
-    means, spreads = seat.notes
-    means[pull.arm] = pull.rewards / pull.pulls
-    spreads[pull.arm] = seat.sigma / math.sqrt(pull.pulls)
+    seat.notes.means[pull.arm] = pull.rewards / pull.pulls
+    seat.notes.spreads[pull.arm] = seat.sigma / math.sqrt(pull.pulls)
 
 
+_on_gaussian = Policy(
+    _choose_by_normal,
+    _keep_posterior,
+    notes=("means", "spreads", *FIRST_PULLS),
+    leaper=thompson_leaper(NORMAL),
+)
 thompson = Policy(
     _choose_by_beta,
     _count_win,
     _start_at_prior,
-    notes=6,
+    notes=_SHAPES,
     leaper=thompson_leaper(BETA),
-    on_gaussian=Policy(_choose_by_normal, _keep_posterior, notes=2, leaper=thompson_leaper(NORMAL)),
+    on_gaussian=_on_gaussian,
 )

@@ -7,8 +7,8 @@ one step from the last round's sums comes close, and one pass over the arms usua
 import math
 
 from regretlab_kernels.machine import Number, any_lane, jitable, where
-from regretlab_kernels.policies.weights import choose_by_weight, start_level
-from regretlab_kernels.protocol import Policy, Pull, Seat
+from regretlab_kernels.policies.weights import estimated_loss, start_level, weighing
+from regretlab_kernels.protocol import Pull, Seat
 
 # A last step of at most this share of √s leaves an error of about its cube.
 _SETTLED = 5e-5
@@ -25,7 +25,7 @@ def _step(root: float, squares: Number, cubes: Number, fourths: Number) -> Numbe
 
 @jitable
 def _survey(seat: Seat, x: Number) -> None:
-    _, _, losses, inverses, level, floor, squares, cubes, fourths = seat.notes
+    (_, losses, inverses), memo = seat.notes, seat.memo
     second = third = fourth = 0.0
     smallest = math.inf
     for k in range(seat.arms):
@@ -33,7 +33,8 @@ def _survey(seat: Seat, x: Number) -> None:
         inverses[k] = u = 1 / (losses[k] - x)
         square = u * u
         second, third, fourth = second + square, third + square * u, fourth + square * square
-    level[0], floor[0], squares[0], cubes[0], fourths[0] = x, smallest, second, third, fourth
+    memo.x, memo.least_loss = x, smallest
+    memo.squares, memo.cubes, memo.fourths = second, third, fourth
 
 
 @jitable
@@ -43,34 +44,41 @@ def _start(seat: Seat) -> None:
 
 
 @jitable
-def _learn(seat: Seat, t: int, pull: Pull) -> None:
-    weights, total, losses, inverses, level, floor, squares, cubes, fourths = seat.notes
+def _charge_and_guess(seat: Seat, t: int, pull: Pull) -> None:
+    losses, memo = seat.notes.losses, seat.memo
     root, loss = math.sqrt(t + 2), losses[pull.arm]
-    losses[pull.arm] = charged = loss + (1 - pull.reward) / seat.scores[pull.arm]
-    old, new = 1 / (loss - level[0]), 1 / (charged - level[0])
+    losses[pull.arm] = charged = loss + estimated_loss(seat, pull, 0.0)
+    old, new = 1 / (loss - memo.x), 1 / (charged - memo.x)
     old_square, new_square = old * old, new * new
     step = _step(
         root,
-        squares[0] - old_square + new_square,
-        cubes[0] - old_square * old + new_square * new,
-        fourths[0] - old_square * old_square + new_square * new_square,
+        memo.squares - old_square + new_square,
+        memo.cubes - old_square * old + new_square * new,
+        memo.fourths - old_square * old_square + new_square * new_square,
     )
     # The solution lies below min L − √s, so a step is cut short well before the pole at min L.
-    x = min(level[0] + step, floor[0] - root / 2)
+    memo.x = min(memo.x + step, memo.least_loss - root / 2)
+
+
+@jitable
+def _solve(seat: Seat, t: int) -> None:
+    (weights, _, inverses), memo = seat.notes, seat.memo
+    root, x = math.sqrt(t + 2), memo.x
     while True:
         _survey(seat, x)
-        step = _step(root, squares[0], cubes[0], fourths[0])
+        step = _step(root, memo.squares, memo.cubes, memo.fourths)
         unsettled = abs(step) > _SETTLED * root
         if not any_lane(unsettled):
             break
-        x = where(unsettled, min(x + step, floor[0] - root / 2), x)
+        x = where(unsettled, min(x + step, memo.least_loss - root / 2), x)
     summed = 0.0
     for k in range(seat.arms):
         shift = step * inverses[k]
         u = inverses[k] * (1 + shift + shift * shift)
         weights[k] = u * u
         summed += u * u
-    total[0] = summed
+    memo.total = summed
 
 
-tsallis_inf = Policy(choose_by_weight, _learn, _start, notes=9)
+_MEMOS = ("x", "least_loss", "squares", "cubes", "fourths")
+tsallis_inf = weighing(_charge_and_guess, _start, ("inverses",), _MEMOS, digest=_solve)

@@ -1,25 +1,11 @@
 """What the policies that draw an arm by weight share."""
 
-import math
+from collections.abc import Callable
+from typing import Any
 
 from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.machine import Column, Number, jitable, where
-from regretlab_kernels.machine.lanes import bits_of, float_of, polynomial
-from regretlab_kernels.numerics.elementary import LN2
-from regretlab_kernels.protocol import Seat
-
-# No weight is held below 2⁻⁸⁶⁰: that is never drawn either, and subnormal floats are slow.
-_LEAST_POWER = -860.0
-_ROUNDER = 1.5 * 2**52  # in x + _ROUNDER, the low bits hold x as an integer
-_two_to_the = polynomial([LN2**power / math.factorial(power) for power in range(13)])
-
-
-@jitable
-def weight_of(eta: Number, loss: Number) -> Number:
-    """exp(−eta·loss). With no special cases to meet, it is nearly twice as fast as math.exp."""
-    power = max(eta * (-1 / LN2) * loss, _LEAST_POWER)
-    rounded = power + _ROUNDER
-    return float_of(bits_of(_two_to_the(power - (rounded - _ROUNDER))) + (bits_of(rounded) << 52))
+from regretlab_kernels.protocol import Names, Policy, Pull, Seat
 
 
 @jitable
@@ -40,28 +26,46 @@ def total_of(column: Column) -> Number:
 
 @jitable
 def choose_by_weight(seat: Seat, _: int) -> Number:
-    """Draw an arm, and leave the probabilities in the scores.
+    """Draw an arm, for a policy that has the note `weights` and the memo `total`.
 
-    The first two notes are the weights and their total. That is summed in the arms' order, so the
-    running sum reaches it exactly, and an arm of no weight is never drawn.
+    That is summed in the arms' order, so the running sum reaches it exactly, and an arm of no
+    weight is never drawn.
     """
-    weights, total = seat.notes[0], seat.notes[1][0]
-    target, scale, last = uniform(seat.coins) * total, 1 / total, seat.arms - 1
-    below = weights[0]
-    arm, seat.scores[0] = where(below <= target, 1.0, 0.0), below * scale
-    for k in range(1, last):
+    weights, total = seat.notes.weights, seat.memo.total
+    for k in range(seat.arms if seat.traced else 0):
+        seat.scores[k] = weights[k] / total
+    target, below = uniform(seat.coins) * total, weights[0]
+    arm = where(below <= target, 1.0, 0.0)
+    for k in range(1, seat.arms - 1):
         below += weights[k]
         arm += below <= target
-        seat.scores[k] = weights[k] * scale
-    seat.scores[last] = weights[last] * scale
     return arm
 
 
 @jitable
 def start_level(seat: Seat) -> None:
     for k in range(seat.arms):
-        seat.notes[0][k] = 1.0
-    seat.notes[1][0] = seat.arms
+        seat.notes.weights[k] = 1.0
+    seat.memo.total = seat.arms
+
+
+@jitable
+def estimated_loss(seat: Seat, pull: Pull, gamma: float) -> Number:
+    """The pull's loss over (its probability + gamma)."""
+    total = seat.memo.total
+    return (1 - pull.reward) * total / (seat.notes.weights[pull.arm] + gamma * total)
+
+
+def weighing(
+    learn: Callable[..., None],
+    start: Callable[..., None] = start_level,
+    notes: Names = (),
+    memos: Names = (),
+    **others: Any,
+) -> Policy:
+    """The policy that draws by the weights which it learns, with these further notes and memos."""
+    notes, memos = ("weights", "losses", *notes), ("total", *memos)
+    return Policy(choose_by_weight, learn, start, notes, memos, **others)
 
 
 @jitable

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from regretlab_kernels.chance.flips import STOCKED, stock_flips, stocked_flip
-from regretlab_kernels.machine import Column, Number, flat, jitable, where
+from regretlab_kernels.machine import Column, Number, jitable, where
 from regretlab_kernels.policies.majority import Voter
 from regretlab_kernels.protocol import Backstage, Seat, World, with_coins
-from regretlab_kernels.worlds.adversaries import first_note, flip_coins
+from regretlab_kernels.worlds.adversaries import flip_coins, totals
 
 
-def _world(voter: Voter, play: Callable[..., tuple[Number, Number]]) -> World:
+def _world(voter: Voter, play: Callable[..., tuple[Number, Number]], *notes: str) -> World:
     """`play` shows the advice, and returns the voter's decision and the outcome."""
     observe = voter.observe
 
@@ -19,11 +19,11 @@ def _world(voter: Voter, play: Callable[..., tuple[Number, Number]]) -> World:
     def pay(stage: Backstage, seat: Seat, t: int, _: int) -> Number:
         decision, outcome = play(stage, seat, t)
         for k in range(seat.arms):
-            stage.notes[0][k] += abs(seat.shown[k] - outcome)
+            stage.notes.totals[k] += abs(seat.shown[k] - outcome)
         observe(seat, t, outcome)
         return 1 - abs(decision - outcome)
 
-    return World(pay, report=first_note, notes=3)
+    return World(pay, report=totals, notes=("totals", *notes))
 
 
 def noisy_experts(voter: Voter) -> World:
@@ -32,14 +32,14 @@ def noisy_experts(voter: Voter) -> World:
     @jitable
     def play(stage: Backstage, seat: Seat, t: int) -> tuple[Number, Number]:
         if t % STOCKED == 0:
-            stock_flips(stage.dice, stage.notes[2], 0, 0.5)
-        outcome = stocked_flip(stage.notes[2], 0, t)
-        flip_coins(stage, seat, t, flat(stage.settings[0]))
+            stock_flips(stage.dice, stage.notes.outcomes, 0, 0.5)
+        outcome = stocked_flip(stage.notes.outcomes, 0, t)
+        flip_coins(stage, seat, t, stage.settings[0])
         for k in range(seat.arms):
             seat.shown[k] = abs(outcome - seat.shown[k])
         return decide(seat), outcome
 
-    return _world(voter, play)
+    return _world(voter, play, "stock", "outcomes")
 
 
 def advice_table(voter: Voter) -> World:
@@ -47,7 +47,7 @@ def advice_table(voter: Voter) -> World:
 
     @jitable
     def play(stage: Backstage, seat: Seat, t: int) -> tuple[Number, Number]:
-        cells, row = flat(stage.settings[0]), t * (seat.arms + 1)
+        cells, row = stage.settings[0], t * (seat.arms + 1)
         for k in range(seat.arms):
             seat.shown[k] = cells[row + k]
         return decide(seat), cells[row + seat.arms]
@@ -56,7 +56,7 @@ def advice_table(voter: Voter) -> World:
 
 
 def splitting(voter: Voter) -> World:
-    """Its second note holds the experts in order, each as mistakes + number/scale."""
+    """`ranked` holds the experts in order, each as mistakes + number/scale."""
     decide, uses_coins = voter.decide, voter.uses_coins
 
     @jitable
@@ -78,7 +78,7 @@ def splitting(voter: Voter) -> World:
         _sort_valley(ranked, int(scale) // 2)
         return decision, outcome
 
-    return _world(voter, play)
+    return _world(voter, play, "ranked", "before")
 
 
 @jitable

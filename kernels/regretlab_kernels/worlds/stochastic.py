@@ -2,9 +2,9 @@
 
 from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.chance.streams import uniform
-from regretlab_kernels.machine import Number, jitable, where
+from regretlab_kernels.machine import Column, Number, jitable, where
 from regretlab_kernels.protocol import Backstage, Seat, World
-from regretlab_kernels.worlds.adversaries import first_note, flip_coins, pay_shown
+from regretlab_kernels.worlds.adversaries import flip_coins, pay_shown
 
 FIXED, UNIFORM, NORMAL = range(3)
 
@@ -43,14 +43,19 @@ def _pay_normal(stage: Backstage, seat: Seat, _: int, arm: Number) -> Number:
 def _hide_means(stage: Backstage, seat: Seat) -> None:
     set_means(stage, seat)
     for k in range(seat.arms):
-        stage.notes[0][k] = seat.shown[k]
+        stage.notes.means[k] = seat.shown[k]
 
 
 @jitable
 def _flip_every_coin(stage: Backstage, seat: Seat, t: int) -> None:
-    flip_coins(stage, seat, t, stage.notes[0])
+    flip_coins(stage, seat, t, stage.notes.means)
 
 
-_every_coin = World(pay_shown, _flip_every_coin, _hide_means, report=first_note, notes=2)
+@jitable
+def _hidden_means(stage: Backstage, _: Seat) -> Column:
+    return stage.notes.means
+
+
+_every_coin = World(pay_shown, _flip_every_coin, _hide_means, _hidden_means, ("means", "stock"))
 bernoulli = World(_pay_coin, start=set_means, revealing=_every_coin)
 gaussian = World(_pay_normal, start=_set_gaussian_means)

@@ -29,7 +29,7 @@ def _read_every_tape(seat, bandit, t, until):
 @jitable
 def _pay_from_totals(stage, seat, t, arm):
     k, pulls = int(first_lane(True, arm)), int(first_lane(True, seat.pulls[arm]))
-    return stage.settings[0][pulls + 1, k] - seat.rewards[arm]
+    return stage.settings[0][(pulls + 1) * seat.arms + k] - seat.rewards[arm]
 
 
 class _Reader(Greedy):

@@ -54,3 +54,27 @@ def test_with_nowhere_to_write_it_still_plays(start, tmp_path):
     (tmp_path / "regretlab_kernels/__pycache__").touch()  # a file, which stops root too
     nowhere = str(tmp_path / "regretlab_kernels/__pycache__/cache")
     assert start(XDG_CACHE_HOME=nowhere, HOME=nowhere) == {"10.0 compiled"}
+
+
+SHARE_A_PART = """
+import numba, numpy as np
+from regretlab_kernels.chance.normal import normal
+from regretlab_kernels.machine import cached_kernel, flat, jitable
+
+@jitable
+def fill(given):
+    out, stream = flat(given)
+    for place in range(len(out)):
+        out[place] = normal(stream) + normal(stream)
+
+ours, theirs = ((np.zeros(10_000), np.arange(1, 5, dtype=np.uint64)) for _ in range(2))
+cached_kernel(lambda given: fill(given), "a test")(*ours)
+numba.njit(lambda given: fill(given))(theirs)
+print((ours[0] == theirs[0]).all())
+"""
+
+
+def test_ordinary_numba_code_can_use_a_part_that_a_kernel_has_compiled(tmp_path):
+    (tmp_path / "both.py").write_text(SHARE_A_PART)
+    done = subprocess.run([sys.executable, tmp_path / "both.py"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "True\n")

@@ -38,9 +38,9 @@ def solver(width):
     @compile_now
     def solve(memory, odds):
         rows = memory.shape[1] // width
-        a, b, out = columns(flat(memory), 0, rows, 3, width)
+        (cells,) = columns(flat(memory), 0, 3 * rows, 1, width)
         for row in range(rows):
-            out[row] = posterior_logit(a[row], b[row], 0.0, 0.0, odds)
+            cells[2 * rows + row] = posterior_logit(cells[row], cells[rows + row], 0.0, 0.0, odds)
 
     def call(a, b, odds):
         memory = np.array([np.resize(a, 4 * WIDTH), np.resize(b, 4 * WIDTH), np.zeros(4 * WIDTH)])

@@ -13,7 +13,7 @@ from regretlab import stateful_policy
 from regretlab_kernels.chance.streams import open_stream
 from regretlab_kernels.machine import flat
 from regretlab_kernels.machine.compiling import interpreted
-from regretlab_kernels.machine.lending import generator
+from regretlab_kernels.machine.plugins.lending import generator
 from tests.naive import Setting
 from tests.naive.games import play_bandit
 from tests.naive.player import Player, draw, largest

@@ -4,9 +4,9 @@ import pytest
 
 import regretlab
 from regretlab.catalogue import POLICIES
+from regretlab.catalogue.constants import kl
 from regretlab.catalogue.stochastic_policies import FixedArm
 from regretlab.theory import audit
-from regretlab.theory.constants import kl
 
 
 class Cheat(FixedArm):

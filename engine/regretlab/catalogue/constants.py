@@ -3,12 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from regretlab.catalogue.base import Instance
 from regretlab.errors import RegretlabError
-
-if TYPE_CHECKING:  # the catalogue imports this module
-    from regretlab.catalogue.base import Instance
 
 
 def gaps(means: Sequence[float]) -> list[float]:
@@ -22,7 +19,7 @@ def complexity(means: Sequence[float]) -> float:
     return math.fsum(1 / gap for gap in gaps(means))
 
 
-def lai_robbins(instance: "Instance", means: Sequence[float]) -> float:
+def lai_robbins(instance: Instance, means: Sequence[float]) -> float:
     """Σ Δ/d(μ, μ*)."""
     if not instance.bounded:
         return 2 * instance.scale**2 * complexity(means)
@@ -31,7 +28,7 @@ def lai_robbins(instance: "Instance", means: Sequence[float]) -> float:
     return math.fsum(n * (best - mean) / kl(mean, best) for mean, n in bad_arms.items())
 
 
-def divergence(instance: "Instance", mean: float, best: float) -> float:
+def divergence(instance: Instance, mean: float, best: float) -> float:
     """d(μ, μ*) for the instance's family of rewards."""
     return kl(mean, best) if instance.bounded else ((best - mean) / instance.scale) ** 2 / 2
 

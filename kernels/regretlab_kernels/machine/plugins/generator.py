@@ -8,7 +8,7 @@ from numba.core.cgutils import is_nonelike
 from numba.extending import overload_method
 
 from regretlab_kernels.machine.compiling import GENERAL
-from regretlab_kernels.machine.lending import GeneratorType, unchecked
+from regretlab_kernels.machine.plugins.lending import GeneratorType, unchecked
 
 # Each distribution's parameters, and the condition without which Numba would draw nonsense.
 _DISTRIBUTIONS = {

@@ -7,18 +7,13 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import overload
 
 from regretlab_kernels.machine import Number, where
 from regretlab_kernels.machine.bounds import INTERVAL, MAYBE
-from regretlab_kernels.machine.compiling import INLINED
-from regretlab_kernels.machine.lanes import Lanes
+from regretlab_kernels.machine.compiling import meaning_of
+from regretlab_kernels.machine.lanes import has_lanes
 
 _LN2, _LN10 = math.log(2), math.log(10)
-
-
-def _on_lanes(*kinds: types.Type) -> bool:
-    return any(isinstance(kind, Lanes) for kind in kinds)
 
 
 def _on_intervals(*kinds: types.Type) -> bool:
@@ -26,7 +21,7 @@ def _on_intervals(*kinds: types.Type) -> bool:
 
 
 def _on_either(*kinds: types.Type) -> bool:
-    return _on_lanes(*kinds) or _on_intervals(*kinds)
+    return has_lanes(*kinds) or _on_intervals(*kinds)
 
 
 def _on_arrays(*kinds: types.Type) -> bool:
@@ -38,17 +33,14 @@ def _without_arrays(*kinds: types.Type) -> bool:
 
 
 def _alias(function: Any, rule: Any, applies: Callable[..., bool] = _on_either) -> None:
-    arity = rule.__code__.co_argcount
-    overload(function, jit_options=INLINED, strict=False)(
-        lambda *kinds: rule if len(kinds) == arity and applies(*kinds) else None
-    )
+    meaning_of(function, when=applies)(rule)
 
 
 def _extremes(extreme: Any, of_numpy: Any) -> None:
     _alias(extreme, lambda x, y, z: extreme(extreme(x, y), z))
     _alias(extreme, lambda w, x, y, z: extreme(extreme(w, x), extreme(y, z)))
     # NumPy keeps a NaN in either place, and Python only in the first. Intervals allow for both.
-    _alias(of_numpy, lambda x, y: where(y != y, y, extreme(x, y)), _on_lanes)
+    _alias(of_numpy, lambda x, y: where(y != y, y, extreme(x, y)), has_lanes)
     _alias(of_numpy, lambda x, y: extreme(x, y), _on_intervals)
 
 
@@ -79,7 +71,7 @@ _counting(operator.mul, operator.imul)
 _extremes(max, np.maximum)
 _extremes(min, np.minimum)
 _alias(np.clip, lambda x, low, high: np.minimum(np.maximum(x, low), high), _without_arrays)
-_alias(float, lambda x: x * 1.0, _on_lanes)
+_alias(float, lambda x: x * 1.0, has_lanes)
 _alias(float, lambda x: x, _on_intervals)
 _alias(np.sqrt, lambda x: math.sqrt(x))
 _alias(np.square, lambda x: x**2)

@@ -11,18 +11,19 @@ from numba.extending import intrinsic, overload, register_model
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from regretlab_kernels.chance.streams import STATE_WORDS, next_word
-from regretlab_kernels.machine.columns import Column, ColumnType
+from regretlab_kernels.machine.access import ColumnType
+from regretlab_kernels.machine.columns import Column
 from regretlab_kernels.machine.compiling import GENERAL, jitable
 
 
 class GeneratorType(types.NumPyRandomGeneratorType):
-    """Numba's Generator, as a type of our own, so that `chance.generator` can mend its methods."""
+    """Numba's Generator, as a type of our own, so that `generator` can mend its methods."""
 
 
 register_model(GeneratorType)(NumPyRandomGeneratorTypeModel)
 GENERATOR = GeneratorType("")
 GENERATOR.name = "Generator"
-_STREAM = ColumnType(types.uint64, 0)
+_STREAM = ColumnType(types.uint64)
 _DRAWS = {
     "uint64": lambda stream: next_word(stream, True),
     "uint32": lambda stream: np.uint32(next_word(stream, True) >> 32),

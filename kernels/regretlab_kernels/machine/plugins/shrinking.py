@@ -10,10 +10,9 @@ import operator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
 from regretlab_kernels.machine import Number
-from regretlab_kernels.machine.compiling import INLINED
+from regretlab_kernels.machine.compiling import meaning_of
 
 
 class Pulls(NamedTuple):
@@ -40,12 +39,10 @@ class PerPull(NamedTuple):
 def _rule(functions: tuple[Any, ...], classes: tuple[Any, ...], rule: Any) -> None:
     """A class of None stands for any number."""
 
-    def choose(*kinds: Any) -> Any:
-        given = tuple(getattr(kind, "instance_class", None) for kind in kinds)
-        return rule if given == classes else None
+    def fits(*kinds: Any) -> bool:
+        return tuple(getattr(kind, "instance_class", None) for kind in kinds) == classes
 
-    for function in functions:
-        overload(function, jit_options=INLINED, strict=False)(choose)
+    meaning_of(*functions, when=fits)(rule)
 
 
 def _scalable(kind: Any) -> None:
