@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-long lint bench
+.PHONY: demo test test-long lint bench bench-avx2
 
 demo: .venv/installed-core
 	$(BIN)/regretlab run log-t
@@ -19,6 +19,9 @@ lint: .venv/installed-test
 
 bench: .venv/installed-bench
 	$(BIN)/pytest bench $(ONLY:%=-k "%")
+
+bench-avx2:
+	NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES=+avx2,+fma $(MAKE) bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

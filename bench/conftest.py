@@ -10,6 +10,8 @@ import statistics
 
 import pytest
 
+from regretlab_kernels.machine import WIDTH
+
 ROWS = []
 SEED = int(os.environ.get("BENCH_SEED", random.randrange(10**6)))
 
@@ -43,11 +45,11 @@ def timed(benchmark):
 
 @pytest.fixture
 def report(benchmark, request):
-    def report(ratio, detail, at_least=0, at_most=math.inf):
-        benchmark.extra_info.update(ratio=ratio, detail=detail)
-        ROWS.append(
-            (request.node.originalname, request.node.name, ratio, at_least, at_most, detail)
-        )
+    def report(ratio, detail, at_least=0, at_most=math.inf, group=""):
+        test = request.node.originalname
+        title = test.removeprefix("test_").replace("_", " ") + (group and f": {group}")
+        benchmark.extra_info[title] = ratio
+        ROWS.append((title, request.node.name.removeprefix(test), ratio, at_least, at_most, detail))
 
     return report
 
@@ -59,11 +61,12 @@ def pytest_configure(config):
 def pytest_terminal_summary(terminalreporter):
     write = terminalreporter.write_line
     write(f"Fresh instances from BENCH_SEED={SEED}")
+    write(f"Compiled for {os.environ.get('NUMBA_CPU_NAME', 'this CPU')}, with {WIDTH} lanes")
     for group in dict.fromkeys(row[0] for row in ROWS):
         rows = [row[1:] for row in ROWS if row[0] == group]
-        terminalreporter.section(group.removeprefix("test_").replace("_", " "))
+        terminalreporter.section(group)
         for name, ratio, least, most, detail in rows:
             target = f"≥ {least:g}" * (least > 0) + f" ≤ {most:g}" * (most < math.inf)
             verdict = "" if least <= ratio <= most else "MISSED"
-            write(f"{name.removeprefix(group):58} {ratio:10.4g} {target:12} {verdict:7}{detail}")
+            write(f"{name:58} {ratio:10.4g} {target:12} {verdict:7}{detail}")
         write(f"{'geometric mean':58} {statistics.geometric_mean(row[1] for row in rows):10.4g}")

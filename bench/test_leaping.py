@@ -3,7 +3,15 @@
 import pytest
 
 import regretlab
-from bench.timing import STANDARD, bernoulli, best_of, plain_seconds_per_run, saving, sweep
+from bench.timing import (
+    STANDARD,
+    bernoulli,
+    best_of,
+    plain_seconds_per_run,
+    report_estimate,
+    saving,
+    sweep,
+)
 from examples.indices import ucb1
 
 pytestmark = pytest.mark.usefixtures("one_core")
@@ -15,11 +23,10 @@ MOST_ROUNDS_FOR_THOMPSON = {2: 25_000, 10: 150_000}
 
 
 def lasting(instance, policy, horizon, method="auto", seconds=0.4):
-    """A call that should take about so long, its runs, and the plan's estimate of its time."""
+    """A sweep that should take about so long."""
     (row,) = regretlab.plan(sweep(instance, policy, horizon, 64, method))
     runs = max(16, min(16 * round(4 * seconds / row["seconds"]), 200_000))
-    given = sweep(instance, policy, horizon, runs, method)
-    return saving(given), runs, regretlab.plan(given)[0]["seconds"]
+    return sweep(instance, policy, horizon, runs, method)
 
 
 @pytest.mark.parametrize("arms", STANDARD)
@@ -27,8 +34,8 @@ def lasting(instance, policy, horizon, method="auto", seconds=0.4):
 def test_a_run_to_1e12_in_rounds_of_a_plain_ucb1_loop(name, arms, timed, report):
     instance = bernoulli(STANDARD[arms])
     unit = plain_seconds_per_run(instance, "ucb1", 10**4) / 10**4
-    call, runs, _ = lasting(instance, POLICIES[name], 10**12)
-    ours = timed(call) / runs
+    given = lasting(instance, POLICIES[name], 10**12)
+    ours = timed(saving(given)) / given["runs"]
     most = (MOST_ROUNDS_FOR_THOMPSON if name == "thompson" else MOST_ROUNDS)[arms]
     report(ours / unit, f"{ours * 1e3:.3g} ms; a round is {unit * 1e9:.3g} ns", at_most=most)
 
@@ -36,9 +43,8 @@ def test_a_run_to_1e12_in_rounds_of_a_plain_ucb1_loop(name, arms, timed, report)
 @pytest.mark.parametrize("arms", STANDARD)
 @pytest.mark.parametrize("name", POLICIES)
 def test_time_to_1e15_over_time_to_1e12(name, arms, timed, report):
-    near, runs, _ = lasting(bernoulli(STANDARD[arms]), POLICIES[name], 10**12)
-    far = saving(sweep(bernoulli(STANDARD[arms]), POLICIES[name], 10**15, runs, "auto"))
-    report(timed(far) / best_of(near), "", at_most=2)
+    near = lasting(bernoulli(STANDARD[arms]), POLICIES[name], 10**12)
+    report(timed(saving(near | {"horizons": 10**15})) / best_of(saving(near)), "", at_most=2)
 
 
 @pytest.mark.parametrize("horizon", [10**2, 10**4, 3 * 10**4, 10**5, 10**6, 10**7, 10**12])
@@ -46,11 +52,12 @@ def test_time_to_1e15_over_time_to_1e12(name, arms, timed, report):
 @pytest.mark.parametrize("name", ["ucb1", "kl-ucb", "imed", "thompson"])
 def test_auto_over_the_better_of_step_and_leap(name, arms, horizon, timed, report):
     methods = ["auto", "leap"] + ["step"] * (horizon <= 10**6)
-    calls = {way: lasting(bernoulli(STANDARD[arms]), name, horizon, way, 0.15) for way in methods}
-    timed(calls["auto"][0], rounds=1)
+    sweeps = {way: lasting(bernoulli(STANDARD[arms]), name, horizon, way, 0.15) for way in methods}
+    timed(saving(sweeps["auto"]), rounds=1)
     # In turn, so that a slow spell of the machine falls on all alike.
     laps = [
-        {way: best_of(call, 1) / runs for way, (call, runs, _) in calls.items()} for _ in range(4)
+        {way: best_of(saving(given), 1) / given["runs"] for way, given in sweeps.items()}
+        for _ in range(4)
     ]
     times = {way: min(lap[way] for lap in laps) for way in methods}
     detail = ", ".join(f"{way} {seconds * 1e3:.3g} ms" for way, seconds in times.items())
@@ -63,9 +70,8 @@ def test_auto_over_the_better_of_step_and_leap(name, arms, horizon, timed, repor
 @pytest.mark.parametrize(
     "name", ["ucb1", "kl-ucb", "imed", "thompson", "moss", "decaying-greedy", "explore-then-commit"]
 )
-def test_time_over_the_plans_estimate(name, kind, arms, horizon, fresh, timed, report):
+def test_the_default_method(name, kind, arms, horizon, fresh, timed, report):
     best = fresh.uniform(0.5, 0.9)
     means = [best] + [best - fresh.uniform(0.05, 0.4) for _ in range(arms - 1)]
-    call, runs, estimate = lasting({"kind": kind, "means": means}, name, horizon, seconds=0.2)
-    taken = timed(call, rounds=1)
-    report(taken / estimate, f"{taken / runs * 1e3:.3g} ms a run", 0.5, 2)
+    given = lasting({"kind": kind, "means": means}, name, horizon, seconds=0.2)
+    report_estimate(report, given, timed(saving(given), rounds=1))

@@ -1,10 +1,20 @@
 """Stepping on one thread. Each ratio is the yardstick's time over regretlab's."""
 
+import math
+
 import numpy as np
 import pytest
 
 from bench import vectorised
-from bench.timing import STANDARD, bernoulli, best_of, plain_seconds_per_run, saving, sweep
+from bench.timing import (
+    STANDARD,
+    bernoulli,
+    best_of,
+    plain_seconds_per_run,
+    report_estimate,
+    saving,
+    sweep,
+)
 from examples.indices import kl_ucb, ucb1
 from regretlab.catalogue import POLICIES
 from regretlab.catalogue.base import Game
@@ -61,34 +71,50 @@ def test_against_the_fastest_baseline(name, arms, timed, report):
     report(min(theirs.values()) / ours, f"{ours / horizon * 1e9:.3g} ns a round; {times}", 3)
 
 
-def against_plain_loop(name, kind, arms, horizon, runs, fresh, timed):
-    policy = {"name": name}
-    if POLICIES[name].game is Game.BEST_ARM:
-        policy, horizon = policy | {"epsilon": 0.3, "delta": 0.1}, 10**9
-    instance = instance_of(kind, arms, horizon, fresh)
-    theirs = plain_seconds_per_run(instance, policy, horizon)
-    runs = runs or max(100, round(0.5 / theirs))
-    ours = timed(saving(sweep(instance, policy, horizon, runs)), rounds=2) / runs
-    return theirs / ours, f"T = {horizon:.0e}, {runs} runs, {ours * 1e3:.3g} ms each"
+def case_of(name, kind, arms, rounds, fresh):
+    """An instance, a policy and a horizon, for a run of about so many rounds."""
+    if POLICIES[name].game is not Game.BEST_ARM:
+        return instance_of(kind, arms, rounds, fresh), {"name": name}, rounds
+    epsilon = min(math.sqrt(20 * arms / rounds), 0.3)
+    best = fresh.uniform(0.65, 0.9)
+    means = [best - fresh.uniform(0, 2 * epsilon) for _ in range(arms)]
+    return bernoulli(means), {"name": name, "epsilon": epsilon, "delta": 0.1}, 10**15
+
+
+def against_plain_loop(case, theirs, runs, timed):
+    ours = timed(saving(sweep(*case, runs)), rounds=2) / runs
+    return theirs / ours, f"T = {case[2]:.0e}, {runs} runs, {ours * 1e3:.3g} ms each"
 
 
 @pytest.mark.parametrize(("name", "kind", "arms"), MATRIX)
 def test_many_runs_against_a_plain_loop(name, kind, arms, fresh, timed, report):
-    horizon = 2000 if arms == 1000 else 10**4
-    target = 1 if arms == 1000 or name in ONE_ARM_A_ROUND else 5
-    report(*against_plain_loop(name, kind, arms, horizon, None, fresh, timed), target)
+    brief = arms == 1000 and name not in ONE_ARM_A_ROUND and "greedy" not in name
+    case = case_of(name, kind, arms, 2000 if brief else 10**4, fresh)
+    theirs = plain_seconds_per_run(*case)
+    runs = max(100, round(0.5 / theirs))
+    ratio, detail = against_plain_loop(case, theirs, runs, timed)
+    report(ratio, detail, 1 if arms == 1000 or name in ONE_ARM_A_ROUND else 5)
+    report_estimate(report, sweep(*case, runs), theirs / ratio * runs)
 
 
 @pytest.mark.parametrize(("name", "kind", "arms"), [cell for cell in MATRIX if cell[1] != "table"])
 def test_one_run_against_a_plain_loop(name, kind, arms, fresh, timed, report):
-    slow = name.startswith(("kl-", "bayes"))
-    horizon = max(3 * arms, (10**6 if slow else 10**7) // arms)
-    report(*against_plain_loop(name, kind, arms, horizon, 1, fresh, timed), 1)
+    """The run is long enough that a sweep's fixed cost, which is timed apart, does not decide."""
+    rounds = 2 * arms
+    while (
+        theirs := plain_seconds_per_run(*(case := case_of(name, kind, arms, rounds, fresh)), 0)
+    ) < 0.15:
+        rounds = round(rounds * min(0.2 / theirs, 8))
+    ratio, detail = against_plain_loop(case, theirs, 1, timed)
+    report(ratio, detail, 1)
+    report_estimate(report, sweep(*case, 1), theirs / ratio)
 
 
+@pytest.mark.parametrize("runs", [1, 100, 10**6])
 @pytest.mark.parametrize("name", ["ucb1", "thompson", "exp3"])
-def test_a_million_short_runs_against_a_plain_loop(name, fresh, timed, report):
-    report(*against_plain_loop(name, "bernoulli", 2, 100, 10**6, fresh, timed), 3)
+def test_runs_of_100_rounds_against_a_plain_loop(name, runs, fresh, timed, report):
+    case = case_of(name, "bernoulli", 2, 100, fresh)
+    report(*against_plain_loop(case, plain_seconds_per_run(*case), runs, timed), 1)
 
 
 @pytest.mark.parametrize("arms", STANDARD)

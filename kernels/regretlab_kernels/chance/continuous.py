@@ -8,7 +8,7 @@ from regretlab_kernels.chance.streams import next_word, uniform, uniform_from
 from regretlab_kernels.machine import Column, Number, any_lane, jitable, outlined, where
 from regretlab_kernels.numerics.elementary import log1p_of_finite, log_of_positive
 
-_SLICE = 2.0**-14  # what the spare bits of two normals' words resolve
+_SLICE = 2.0**-10  # what the spare bits of two normals' words resolve
 
 
 class Shape(NamedTuple):
@@ -48,10 +48,10 @@ def beta(stream: Column, a: Shape, b: Shape) -> Number:
 
 @jitable
 def _propose(stream: Column, a: Shape, b: Shape, drawing: Any) -> tuple[Number, Number, Number]:
-    """Both proposals, and the first 14 bits of the one uniform that accepts or rejects them."""
+    """Both proposals, and the first 10 bits of the one uniform that accepts or rejects them."""
     first, second = next_word(stream, drawing), next_word(stream, drawing)
     s, r = normal_from(stream, first, drawing), normal_from(stream, second, drawing)
-    spare = (first >> 9 << 57) | (second >> 9 << 57 >> 7)
+    spare = (first >> 11 << 59) | (second >> 11 << 59 >> 5)
     return s * a.spread, r * b.spread, uniform_from(spare) - 2.0**-53
 
 

@@ -1,7 +1,7 @@
 """Standard normal draws by the ziggurat of Marsaglia and Tsang (2000), for floats and Lanes.
 
-Layers of equal area cover the density. A word's low 9 bits pick a layer and its upper 48 a point
-across it, which more than 99 times in 100 lies under the layer above, and so under the density.
+Layers of equal area cover the density. A word's low 11 bits pick a layer and its upper 48 a point
+across it, which more than 997 times in 1,000 lies under the layer above, and so under the density.
 """
 
 import math
@@ -23,8 +23,8 @@ from regretlab_kernels.machine import (
 )
 from regretlab_kernels.numerics.elementary import log_of_positive
 
-LAYERS = 512
-TAIL = 3.852046150368391  # where the tail starts, if the top layer is to end at the peak
+LAYERS = 2048
+TAIL = 4.216370409511897  # where the tail starts, if the top layer is to end at the peak
 _LAYER_BITS, _TWO_BITS = np.uint64(LAYERS - 1), np.uint64(0x400 << 52)
 
 
@@ -49,7 +49,7 @@ def normal(stream: Column) -> Number:
 
 @jitable
 def normal_from(stream: Column, word: Any, drawing: Any) -> Number:
-    """From a word of the stream, whose bits 9 to 15 it leaves unused."""
+    """From a word of the stream, whose bits 11 to 15 it leaves unused."""
     x, inside = _point(word)
     if any_lane(drawing & ~inside):
         return _settle(stream, word, where(drawing & ~inside, math.nan, x))

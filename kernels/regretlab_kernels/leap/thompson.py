@@ -15,12 +15,12 @@ from regretlab_kernels.chance.continuous import exponential
 from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit, mean_ahead, pull_many, reward_variance
-from regretlab_kernels.machine import Column, jitable
+from regretlab_kernels.machine import jitable
 from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
 
 # These only trade time: any values give the same law.
-_MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.5, 1 / 32, 4, 256
+_MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.4, 1 / 32, 4, 256
 
 
 class Posterior(NamedTuple):
@@ -62,10 +62,9 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
 
     @jitable
     def cover_rival(seat: Seat, k: int, level: float) -> None:
-        hazards, slopes = seat.notes.hazards, seat.notes.slopes
-        density, slopes[k] = tangent(seat, k, level)
-        covered = 0 <= density < -slopes[k]
-        hazards[k] = -math.log1p(density / slopes[k]) if covered else math.inf
+        density, seat.notes.slopes[k] = tangent(seat, k, level)
+        steepness = -seat.notes.slopes[k]
+        seat.notes.chances[k] = density / steepness if 0 <= density < steepness else 1.0
 
     @jitable
     def crossing(seat: Seat, k: int, level: float, slope: float) -> float:
@@ -73,22 +72,23 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
         depth = exponential(seat.coins)
         value, rise = shifted(seat, k, level, -depth / slope)
         cost = -rise - depth  # ln(cover / density)
-        return value if _exponential_up_to(seat.coins, cost) > cost else math.nan
+        u = uniform(seat.coins)
+        return value if u < 1 - cost or u < math.exp(-cost) else math.nan
 
     @jitable
-    def contest(seat: Seat, leader: int, level: float, rate: float) -> int:
-        """The arm of a round that has at least one alarm."""
-        hazards, slopes = seat.notes.hazards, seat.notes.slopes
-        wait = -math.log1p(uniform(seat.coins) * math.expm1(-rate))
+    def contest(seat: Seat, leader: int, level: float, any_alarm: float) -> int:
+        """The arm of a round that has at least one alarm, the chance of which is `any_alarm`."""
+        chances, slopes = seat.notes.chances, seat.notes.slopes
+        u, reached = uniform(seat.coins) * any_alarm, 0.0
         challenger, challenge, dip = leader, -math.inf, math.nan
         for k in range(seat.arms):
-            wait -= hazards[k]
-            if wait >= 0:
+            reached += chances[k] * (1 - reached)
+            if u >= reached:
                 continue
-            wait, slope = _exponential_up_to(seat.coins, rate), slopes[k]
-            if k == leader:  # its alarms come at a rate that holds for the whole block
+            u, reached, slope = uniform(seat.coins), 0.0, slopes[k]  # afresh for the next alarm
+            if k == leader:  # its alarms come with a chance that holds for the whole block
                 density, slope = tangent(seat, k, level)
-                if uniform(seat.coins) * -math.expm1(-hazards[k]) * slope >= density:
+                if uniform(seat.coins) * chances[k] * slope >= density:
                     continue
             value = crossing(seat, k, level, slope)
             if k == leader:
@@ -117,7 +117,7 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
     @jitable
     def leap_block(seat: Seat, bandit: Bandit, t: int, until: int) -> int:
         """Skip from alarm to alarm while that pays, and return the round reached."""
-        hazards = seat.notes.hazards
+        chances = seat.notes.chances
         leader, steepest = find_leader(seat, bandit), 0.0
         total, weight = counts(seat, leader)
         centre = total / weight
@@ -137,19 +137,19 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
         for k in range(seat.arms):
             if k != leader:
                 cover_rival(seat, k, level)
-        hazards[leader] = -math.log1p(-dips)
+        chances[leader] = dips
 
         while t < end and not abandoned(bandit.signals):
-            rate = 0.0
+            any_alarm = 0.0
             for k in range(seat.arms):
-                rate += hazards[k]
-            if not rate < _MOST_ALARMS:
+                any_alarm += chances[k] * (1 - any_alarm)
+            if not any_alarm < _MOST_ALARMS:
                 break
-            quiet = int(min(exponential(seat.coins) / rate, end - t))
+            quiet = int(min(exponential(seat.coins) / -math.log1p(-any_alarm), end - t))
             pull_many(seat, bandit, leader, quiet)
             t += quiet
             if t < end:
-                arm = contest(seat, leader, level, rate)
+                arm = contest(seat, leader, level, any_alarm)
                 pull_many(seat, bandit, arm, 1)
                 t += 1
                 if arm != leader:
@@ -166,11 +166,4 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
                     pull_many(seat, bandit, choose(seat, bandit, plain), 1)
             t = reached
 
-    return Leaper(advance, notes=("hazards", "slopes", *FIRST_PULLS))
-
-
-@jitable
-def _exponential_up_to(stream: Column, limit: float) -> float:
-    """An exponential draw, or infinity if it is plainly above the limit, which spares a log."""
-    u = uniform(stream)
-    return math.inf if 1 - u > limit else -math.log(u)
+    return Leaper(advance, notes=("chances", "slopes", *FIRST_PULLS))

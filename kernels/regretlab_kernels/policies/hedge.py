@@ -2,7 +2,7 @@
 
 import math
 
-from regretlab_kernels.machine import Number, any_lane, first_lane, jitable, where
+from regretlab_kernels.machine import Number, any_lane, jitable, where
 from regretlab_kernels.numerics.elementary import decay, log_of_positive
 from regretlab_kernels.policies.weights import (
     least,
@@ -29,10 +29,9 @@ def _reweigh(seat: Seat, eta: Number, smallest: Number) -> None:
 @jitable
 def _discount(eta: Number, loss: Number, of_whole_loss: Number) -> Number:
     """exp(−eta·loss). Most games have only losses of 0 and 1, which need no exponential."""
-    if not any_lane(loss * (1 - loss) > 0):
-        return where(loss == 0, 1.0, of_whole_loss)
-    shared = first_lane(loss == loss, loss)  # as in a table, where one exponential may serve all
-    return decay(eta, loss) if any_lane(loss != shared) else decay(eta, shared)
+    if any_lane(loss * (1 - loss) > 0):
+        return decay(eta, loss)
+    return where(loss == 0, 1.0, of_whole_loss)
 
 
 @jitable
@@ -57,19 +56,27 @@ def _learn_hedge(seat: Seat, t: int, _: Pull) -> None:
 
 @jitable
 def _adapt_rate(seat: Seat, _: int, __: Pull) -> None:
-    weights, memo = seat.notes.weights, seat.memo
-    eta, scale, expected, mixed = memo.rate, 1 / memo.total, 0.0, 0.0
+    """A round in which all arms pay alike has no gap."""
+    memo, spread = seat.memo, 0.0
+    for k in range(1, seat.arms):
+        spread = max(spread, abs(seat.shown[k] - seat.shown[0]))
+    if any_lane(spread > 0):
+        gap, steep = _gap(seat, memo.rate), memo.rate > _STEEP
+        if any_lane(steep):
+            gap = where(steep, _steep_gap(seat, memo.rate), gap)
+        memo.gaps += where(spread > 0, max(gap, 0.0), 0.0)
+        memo.rate = min(seat.settings[0] / memo.gaps, _INFINITE)
+
+
+@jitable
+def _gap(seat: Seat, eta: Number) -> Number:
+    weights, scale, expected, mixed = seat.notes.weights, 1 / seat.memo.total, 0.0, 0.0
     of_whole_loss = decay(eta, 1.0)
     for k in range(seat.arms):
         loss = 1 - seat.shown[k]
         expected += weights[k] * loss
         mixed += weights[k] * _discount(eta, loss, of_whole_loss)
-    gap = expected * scale + log_of_positive(mixed * scale) * (1 / eta)
-    steep = eta > _STEEP
-    if any_lane(steep):
-        gap = where(steep, _steep_gap(seat, eta), gap)
-    memo.gaps += max(gap, 0.0)
-    memo.rate = min(seat.settings[0] / memo.gaps, _INFINITE)
+    return expected * scale + log_of_positive(mixed * scale) * (1 / eta)
 
 
 @jitable

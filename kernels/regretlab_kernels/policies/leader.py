@@ -12,7 +12,9 @@ def _choose(seat: Seat, _: int) -> Number:
     (gains,), memo = seat.notes, seat.memo
     for k in range(seat.arms if seat.traced else 0):
         seat.scores[k] = gains[k]
-    return arm_with(seat, gains, memo.best) if any_lane(memo.second == memo.best) else memo.leader
+    if seat.random_ties and any_lane(memo.second == memo.best):
+        return arm_with(seat, gains, memo.best)
+    return memo.leader
 
 
 @jitable

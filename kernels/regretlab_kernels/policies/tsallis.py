@@ -46,16 +46,16 @@ def _start(seat: Seat) -> None:
 @jitable
 def _charge_and_guess(seat: Seat, t: int, pull: Pull) -> None:
     losses, memo = seat.notes.losses, seat.memo
-    root, loss = math.sqrt(t + 2), losses[pull.arm]
-    losses[pull.arm] = charged = loss + estimated_loss(seat, pull, 0.0)
-    old, new = 1 / (loss - memo.x), 1 / (charged - memo.x)
-    old_square, new_square = old * old, new * new
-    step = _step(
-        root,
-        memo.squares - old_square + new_square,
-        memo.cubes - old_square * old + new_square * new,
-        memo.fourths - old_square * old_square + new_square * new_square,
-    )
+    root, squares, cubes, fourths = math.sqrt(t + 2), memo.squares, memo.cubes, memo.fourths
+    if any_lane(pull.reward < 1):
+        loss = losses[pull.arm]
+        losses[pull.arm] = charged = loss + estimated_loss(seat, pull, 0.0)
+        old, new = 1 / (loss - memo.x), 1 / (charged - memo.x)
+        old_square, new_square = old * old, new * new
+        squares += new_square - old_square
+        cubes += new_square * new - old_square * old
+        fourths += new_square * new_square - old_square * old_square
+    step = _step(root, squares, cubes, fourths)
     # The solution lies below min L − √s, so a step is cut short well before the pole at min L.
     memo.x = min(memo.x + step, memo.least_loss - root / 2)
 

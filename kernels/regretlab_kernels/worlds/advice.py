@@ -63,14 +63,16 @@ def splitting(voter: Voter) -> World:
     def play(stage: Backstage, seat: Seat, t: int) -> tuple[Number, Number]:
         (budget, scale), (_, ranked, before) = stage.settings, stage.notes
         for rank in range(seat.arms):
-            before[rank] = key = ranked[rank] if t else rank / scale
-            seat.shown[(key - np.floor(key)) * scale] = 1 - rank % 2
+            before[rank], seat.shown[rank] = ranked[rank] if t else rank / scale, 1.0
+        noes = seat.arms // 2
+        for place in range(noes):
+            key = before[2 * place + 1]
+            seat.shown[(key - np.floor(key)) * scale] = 0.0
         decision = decide(seat)
         outcome = 1 - (decide(with_coins(seat, stage.dice)) if uses_coins else decision)
         best_after_no = min(before[0] + 1, before[1])
         outcome = where(np.floor(best_after_no) > budget, 1.0, outcome)
         # Those who said no, worst first, and then those who said yes, best first.
-        noes = seat.arms // 2
         for place in range(noes):
             ranked[noes - 1 - place] = before[2 * place + 1] + outcome
         for place in range(seat.arms - noes):
@@ -88,9 +90,9 @@ def _sort_valley(keys: Column, stride: int) -> None:
     `stride` is the largest power of two below their count.
     """
     while stride:
-        low = 0
-        while low + stride < len(keys):
+        rest = len(keys) & (2 * stride - 1)  # past the last whole block of two strides
+        for pair in range((len(keys) - rest) // 2 + max(rest - stride, 0)):
+            low = pair + (pair & -stride)
             high = low + stride
             keys[low], keys[high] = min(keys[low], keys[high]), max(keys[low], keys[high])
-            low += 1 + ((low + 1) & stride)
         stride //= 2
