@@ -39,12 +39,12 @@ def leap(
     from regretlab_kernels.leap import bandit, driver
 
     instance, leaper = cell.instance, policy_of(cell).leaper
-    kernel = compiled(cell, "leap", lambda: driver.leaping(leaper, instance.load_kernel()))
+    world = instance.load_kernel()
+    kernel = compiled(cell, "leap", lambda: driver.leaping(leaper, world, instance.bounded))
     handed = driver.HandOver(
         rounds,
         stepped.pulls[-1] if stepped else np.empty((0, 0), np.int64),
         stepped.rewards[-1] if stepped else np.empty((0, 0)),
-        not instance.bounded,
         stream_key("leapt rewards", cell.seed, instance, cell.policy),
         stream_key("leapt coins", cell.seed, instance, cell.policy),
         bandit.SURPRISE,

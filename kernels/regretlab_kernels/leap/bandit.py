@@ -13,7 +13,6 @@ SURPRISE = 80 * math.log(2)  # each side of an envelope fails with probability e
 
 
 class Bandit(NamedTuple):
-    gaussian: bool
     means: Column
     sigma: float
     dice: Column
@@ -21,6 +20,12 @@ class Bandit(NamedTuple):
     memory: Column  # the leaper's own floats
     keys: Column  # and a key's worth of words for each arm
     signals: Column
+
+    gaussian = False  # type: ignore[misc]  # on the class, so that a kernel holds only its own case
+
+
+class GaussianBandit(Bandit):
+    gaussian = True
 
 
 @jitable

@@ -7,7 +7,7 @@ import numpy as np
 
 from regretlab_kernels.chance.streams import STATE_WORDS, Key
 from regretlab_kernels.job import Job, abandoned, record, report_progress
-from regretlab_kernels.leap.bandit import Bandit
+from regretlab_kernels.leap.bandit import Bandit, GaussianBandit
 from regretlab_kernels.machine import Column, flat
 from regretlab_kernels.protocol import Leaper, World
 from regretlab_kernels.seating import Room, Seating, clear, open_streams
@@ -19,7 +19,6 @@ class HandOver(NamedTuple):
     rounds: int
     pulls: Column  # shaped (run, arm), and unread if no round was stepped
     rewards: Column
-    gaussian: bool
     reward_key: Key  # new streams, for the rounds from here on
     coin_key: Key
     surprise: float
@@ -30,15 +29,17 @@ def workspace(leaper: Leaper, arms: int) -> tuple[Room, np.ndarray, np.ndarray]:
     return Seating(leaper.notes).room(arms), memory, keys
 
 
-def leaping(leaper: Leaper, world: World) -> Callable[[Any], None]:
+def leaping(leaper: Leaper, world: World, bounded: bool) -> Callable[[Any], None]:
     start_world, start_leaper, advance = world.start, leaper.start, leaper.advance
     take_seats = Seating(leaper.notes).seater()
+    family: Any = Bandit if bounded else GaussianBandit
 
     def leap(arguments: tuple[Job, HandOver, Room, np.ndarray, np.ndarray]) -> None:
         job, handed, room, memory, keys = flat(arguments)
         stage, seat = take_seats(job, room, 0, None)
-        arms = handed.gaussian, seat.shown, job.sigma
-        bandit = Bandit(*arms, stage.dice, handed.surprise, memory, keys, job.signals)
+        bandit = family(
+            seat.shown, job.sigma, stage.dice, handed.surprise, memory, keys, job.signals
+        )
 
         for run in range(job.runs):
             clear(room.floats)

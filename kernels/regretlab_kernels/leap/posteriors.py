@@ -10,6 +10,8 @@ from regretlab_kernels.numerics.divergence import kl_above, kl_upper
 from regretlab_kernels.numerics.stirling import log_logit_density
 from regretlab_kernels.protocol import Seat
 
+_FAR = 700.0  # exp would soon overflow, and the log density is long since a straight line
+
 # The natural parameter of a Bernoulli mean is its logit, where every prior is log-concave.
 
 
@@ -41,9 +43,10 @@ def _beta_shifted(seat: Seat, k: int, level: float, shift: float) -> tuple[float
     a, b = _shapes(seat, k)
     mirrored = level > 0.5  # work from the nearer of 0 and 1, or the two terms below cancel
     near, toward, count = (1 - level, -shift, b) if mirrored else (level, shift, a)
-    growth = math.expm1(toward)
+    growth, beyond = math.expm1(min(toward, _FAR)), max(toward - _FAR, 0.0)
     value = near * (1 + growth) / (1 + near * growth)
-    return 1 - value if mirrored else value, count * toward - (a + b) * math.log1p(near * growth)
+    rise = count * toward - (a + b) * (math.log1p(near * growth) + beyond)
+    return 1 - value if mirrored else value, rise
 
 
 @jitable

@@ -51,9 +51,9 @@ def load_tape(bandit: Bandit, arm: int, pulls: float, total: float) -> None:
     path.head[_FIRST_PULL], path.head[_FIRST_TOTAL] = pulls, total
     path.head[_CURSOR], path.head[_DEPTH], path.before[ROOT] = 0, ROOT, 0
     if bandit.gaussian:
-        path.within[ROOT] = 2.0 ** (ROOT / 2) * normal(bandit.dice)
+        path.within[ROOT] = math.sqrt(1 << ROOT) * normal(bandit.dice)
     else:
-        path.within[ROOT] = binomial(bandit.dice, 2.0**ROOT, bandit.means[arm])
+        path.within[ROOT] = binomial(bandit.dice, float(1 << ROOT), bandit.means[arm])
 
 
 @outlined

@@ -125,7 +125,9 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
             rival_total, rival_weight = counts(seat, k)
             steepest = max(steepest, 0.0 if k == leader else centre * rival_weight - rival_total)
         # A longer block lowers the level, which raises the rivals' alarms by a factor of about 2.
-        share = weight * reward_variance(bandit, centre) / (4 * bandit.surprise * steepest**2)
+        share = (
+            weight * reward_variance(bandit, centre) / (4 * bandit.surprise * steepest * steepest)
+        )
         share = min(share, _LONGEST_BLOCK) if share > _SHORTEST_BLOCK else _SHORTEST_BLOCK
         end = min(t + 1 + int(share * weight), until)
         centres = mean_ahead(bandit, leader, total, weight, end - t)

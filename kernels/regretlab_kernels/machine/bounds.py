@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
 
 from regretlab_kernels.machine.compiling import Function, jitable, meaning_of
+from regretlab_kernels.machine.lanes import Lanes
 
 Interval: TypeAlias = Any  # lo, hi, and may_be_nan once a function has been clipped to its domain
 Maybe: TypeAlias = Any  # a condition on Intervals: it holds `surely`, or `possibly`
@@ -95,5 +96,7 @@ def on_intervals(*functions: Any) -> Callable[[Function], Function]:
 
 def on_numbers(function: Any) -> Callable[[Function], Function]:
     """Make a rule the meaning of a function for floats and Lanes, where Intervals have another."""
-    register = meaning_of(function, when=lambda *kinds: not has_interval(*kinds))
-    return lambda rule: jitable(register(rule))
+    numbers = Lanes, types.Number, types.Boolean
+    return meaning_of(
+        function, when=lambda *kinds: all(isinstance(kind, numbers) for kind in kinds)
+    )

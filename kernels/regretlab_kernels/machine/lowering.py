@@ -1,10 +1,11 @@
-"""Less LLVM code for the same program, since writing and optimising it is most of a compile.
+"""Less work for Numba in typing and lowering the same program, which is most of a compile.
 
 A seat has dozens of fields. Numba would take it apart at every call, and again at every assignment
 in search of references to count.
 """
 
-from typing import Any
+import operator
+from typing import Any, ClassVar
 
 from numba import types
 from numba.core import lowering, typed_passes
@@ -12,7 +13,37 @@ from numba.core.compiler_machinery import register_pass
 from numba.extending import models, register_model
 
 
+class Remembering:
+    """A typing context that works out each call once. Numba does so in every pass over a body."""
+
+    _signatures: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, kinds: Any, named: dict[str, Any]) -> Any:
+        key = function, *kinds, *named.items()
+        if not self._signatures.get(key):
+            self._signatures[key] = self._context.resolve_function_type(function, kinds, named)
+        return self._signatures[key]
+
+
 class LeanLower(lowering.Lower):
+    def lower_binop(self, result: types.Type, expression: Any, operation: Any) -> Any:
+        if operation in (operator.pow, operator.ipow):  # Numba has forms for constant exponents
+            return super().lower_binop(result, expression, operation)
+        typing = Remembering(self.context.typing_context)
+        function = typing.resolve_value_type(operation)
+        signature = typing.resolve_function_type(
+            function, self.fndesc.calltypes[expression].args, {}
+        )
+        operands = list(map(self._cast_var, (expression.lhs, expression.rhs), signature.args))
+        value = self.context.get_function(function, signature)(self.builder, operands)
+        return self.context.cast(self.builder, value, signature.return_type, result)
+
     def _counted(self, kind: types.Type) -> bool:
         return self.context.data_model_manager[kind].contains_nrt_meminfo()
 

@@ -5,21 +5,22 @@ calls linked in, and then does so again for its caller, which triples the compil
 """
 
 import gc
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
-from numba.core import typed_passes, untyped_passes
+from numba.core import ir, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions
 
-from regretlab_kernels.machine.lowering import LeanLower, OutlinedLower, pass_of
+from regretlab_kernels.machine.lowering import LeanLower, OutlinedLower, Remembering, pass_of
 
 # What plain arithmetic has no use for: closures, `with`, array expressions and unrolling.
 _IDLE_PASSES = {
     untyped_passes.WithLifting,
     untyped_passes.InlineClosureLikes,
-    untyped_passes.RewriteSemanticConstants,
     untyped_passes.MakeFunctionToJitFunction,
     untyped_passes.InlineInlinables,
     untyped_passes.FindLiterallyCalls,
@@ -91,18 +92,44 @@ def _needed_by(library: Any, seen: set[Any]) -> Iterator[Any]:
                 yield from _needed_by(callee, seen)
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _ClassFlags(FunctionPass):
+    """A bool on an argument's class is a constant, so the branch not taken is never compiled."""
+
+    _name = "class_flags"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        body = state.func_ir
+        classes = [getattr(kind, "instance_class", None) for kind in state.args]
+        class_of = dict(zip(body.arg_names, classes, strict=True))
+        for block in body.blocks.values():
+            for statement in block.find_insts(ir.Assign):
+                if getattr(read := statement.value, "op", None) == "getattr":
+                    flag = getattr(class_of.get(read.value.name), read.attr, None)
+                    if isinstance(flag, bool):
+                        statement.value = ir.Const(flag, statement.loc)
+        body._definitions = build_definitions(body.blocks)
+        return True
+
+
 class _Staged(Compiler):
-    lowering: ClassVar[type] = pass_of(LeanLower)
-    skipped: ClassVar[Collection[type]] = _IDLE_PASSES
+    lean = True  # no flag of its caller's changes what a call in it means
+    # What stands in for each of Numba's passes. None leaves it out.
+    changes: ClassVar[dict[type, type | None]] = dict.fromkeys(_IDLE_PASSES) | {
+        untyped_passes.RewriteSemanticConstants: _ClassFlags,
+        typed_passes.NativeLowering: pass_of(LeanLower),
+    }
 
     def define_pipelines(self) -> list[Any]:
         (manager,) = super().define_pipelines()
-        manager.passes = [
-            (self.lowering if stage is typed_passes.NativeLowering else stage, description)
-            for stage, description in manager.passes
-            if stage not in self.skipped
-        ]
+        stages = [(self.changes.get(stage, stage), text) for stage, text in manager.passes]
+        manager.passes = [(stage, text) for stage, text in stages if stage]
         manager.finalize()
+        if self.lean:
+            self.state.typingctx = Remembering(self.state.typingctx)
         return [manager]
 
 
@@ -118,13 +145,14 @@ class PartCompiler(_Staged):
 
 
 class OutlinedCompiler(PartCompiler):
-    lowering = pass_of(OutlinedLower)
+    changes = PartCompiler.changes | {typed_passes.NativeLowering: pass_of(OutlinedLower)}
 
 
 class GeneralCompiler(PartCompiler):
     """For a part that may use all of the Python that Numba knows."""
 
-    skipped = ()
+    lean = False
+    changes: ClassVar = {}
 
 
 class KernelCompiler(_Staged):

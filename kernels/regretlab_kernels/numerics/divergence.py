@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from regretlab_kernels.machine import (
     Interval,
     Number,
-    alternative,
     any_lane,
     clipped,
     interpreted,
     jitable,
+    meaning_of,
     on_intervals,
     on_numbers,
     where,
@@ -49,16 +49,16 @@ def _kl_above(p: Number, q: Number) -> Number:
 @on_intervals(kl_above)
 def _bound_kl_above(p: Interval, q: Interval) -> Interval:
     # The two terms of kl cancel, so its error is in proportion to q − p.
-    lo = _kl_above(p.hi, q.lo) - SLACK * max(q.lo - p.hi, 0.0)
-    hi = _kl_above(p.lo, q.hi) + SLACK * max(q.hi - p.lo, 0.0)
+    lo = kl_above(p.hi, q.lo) - SLACK * max(q.lo - p.hi, 0.0)
+    hi = kl_above(p.lo, q.hi) + SLACK * max(q.hi - p.lo, 0.0)
     return widened(max(lo, 0.0), hi, False)
 
 
 @on_intervals(kl_upper)
 def _bound_kl_upper(p: Interval, budget: Interval) -> Interval:
     outside = p.lo < 0 or p.hi > 1 or budget.lo < 0 or p.may_be_nan or budget.may_be_nan
-    lo = _solve(where(p.lo < 0, 0.0, p.lo), where(budget.lo < 0, 0.0, budget.lo))
-    hi = _solve(where(p.hi > 1, 1.0, p.hi), budget.hi)
+    lo = kl_upper(where(p.lo < 0, 0.0, p.lo), where(budget.lo < 0, 0.0, budget.lo))
+    hi = kl_upper(where(p.hi > 1, 1.0, p.hi), budget.hi)
     ceiling, hi = where(hi < 1, _BELOW_ONE, 1.0), hi * (1 + SLACK)
     return clipped(where(lo < 1, lo * (1 - SLACK), lo), where(hi > ceiling, ceiling, hi), outside)
 
@@ -100,7 +100,6 @@ class Unsolved(NamedTuple):
     budget: Number
 
 
-@alternative(kl_upper)
-def _leave_unsolved(mean: Mean, budget: Number) -> Unsolved:
-    mean.value  # noqa: B018  (so that this fits no other type)
+@meaning_of(kl_upper, when=lambda mean, _: getattr(mean, "instance_class", None) is Mean)
+def _leave_unsolved(_: Mean, budget: Number) -> Unsolved:
     return Unsolved(budget)

@@ -40,5 +40,5 @@ def _quantile(odds: Number) -> Number:
 
 @on_intervals(normal_quantile)
 def _bound_quantile(odds: Interval) -> Interval:
-    lo, hi = _quantile(odds.lo), _quantile(odds.hi)
+    lo, hi = normal_quantile(odds.lo), normal_quantile(odds.hi)
     return clipped(lo - SLACK * (1 + lo), hi + SLACK * (1 + hi), odds.may_be_nan)

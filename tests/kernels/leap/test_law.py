@@ -1,12 +1,21 @@
 """Leaping and stepping sample one law. The long version would see a bias of 1% at T = 10⁵."""
 
+import hashlib
 import math
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from regretlab.catalogue import POLICIES
+from regretlab.catalogue.stochastic_policies import Thompson
 from regretlab_kernels.leap import bandit
+from regretlab_kernels.leap.posteriors import BETA
+from regretlab_kernels.leap.thompson import thompson_leaper
+from regretlab_kernels.machine import jitable
+from regretlab_kernels.policies.thompson import thompson
 from tests.kernels.harness import STOCHASTIC, cell_of, on_both_families, tallies
 
 LIMIT = 4  # standard errors
@@ -54,6 +63,33 @@ def test_leaping_has_the_law_of_stepping(policy, kind):
 @pytest.mark.parametrize("means", [[1.0, 0.9], [0.02, 0.01], [0.5, 0.5, 0.2], [0.0, 0.05]], ids=str)
 def test_thompson_at_the_edges(means):
     assert distance_from_stepping("thompson", "bernoulli", 20_000, 2000, means=means) < LIMIT
+
+
+def test_thompson_with_priors_so_small_that_a_logit_passes_the_range_of_exp():
+    policy, means = {"name": "thompson", "a": 1e-6, "b": 0.002}, [0.45, 0.1, 0.1, 0.1]
+    assert distance_from_stepping(policy, "bernoulli", 3000, 6000, means=means) < LIMIT
+
+
+class _Understating(Thompson):
+    """Its leaper takes each tail to be 10% lighter than it is."""
+
+    kernel = f"understating {hashlib.sha256(Path(__file__).read_bytes()).hexdigest()}"
+
+    def load_kernel(self):
+        tangent = BETA.tangent
+
+        @jitable
+        def lighter(seat, k, level):
+            density, slope = tangent(seat, k, level)
+            return 0.9 * density, slope
+
+        return replace(thompson, leaper=thompson_leaper(BETA._replace(tangent=lighter)))
+
+
+def test_a_cover_that_is_slightly_too_light_fails(monkeypatch):
+    assert distance_from_stepping("thompson", "bernoulli", 3000, 40_000) < LIMIT
+    monkeypatch.setitem(POLICIES, "thompson", _Understating)
+    assert distance_from_stepping("thompson", "bernoulli", 3000, 40_000) > LIMIT
 
 
 @pytest.mark.parametrize("policy", ["kl-ucb", "thompson", "decaying-greedy", "round-robin"])

@@ -7,11 +7,11 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import callconv, cgutils, errors, lowering
+from numba.core import callconv, cgutils, errors, lowering, typed_passes
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.types import NumpyFlatType
@@ -122,7 +122,7 @@ class _LocatedLower(lowering.Lower):
 
 
 class _Pipeline(GeneralCompiler):
-    lowering = pass_of(_LocatedLower)
+    changes: ClassVar = {typed_passes.NativeLowering: pass_of(_LocatedLower)}
 
     def compile_extra(self, func: Any) -> Any:
         try:
