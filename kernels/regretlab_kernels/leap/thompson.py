@@ -20,7 +20,7 @@ from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
 
 # These only trade time: any values give the same law.
-_MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.4, 1 / 32, 4, 256
+_MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.4, 1 / 64, 1, 256
 
 
 class Posterior(NamedTuple):
@@ -124,9 +124,9 @@ def thompson_leaper(posterior: Posterior) -> Leaper:
         for k in range(seat.arms):
             rival_total, rival_weight = counts(seat, k)
             steepest = max(steepest, 0.0 if k == leader else centre * rival_weight - rival_total)
-        # A longer block lowers the level, which raises the rivals' alarms by a factor of about 2.
+        # A longer block lowers the level, which raises the rivals' alarms by about a half.
         share = (
-            weight * reward_variance(bandit, centre) / (4 * bandit.surprise * steepest * steepest)
+            weight * reward_variance(bandit, centre) / (16 * bandit.surprise * steepest * steepest)
         )
         share = min(share, _LONGEST_BLOCK) if share > _SHORTEST_BLOCK else _SHORTEST_BLOCK
         end = min(t + 1 + int(share * weight), until)

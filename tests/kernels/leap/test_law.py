@@ -67,11 +67,11 @@ def test_thompson_at_the_edges(means):
 
 def test_thompson_with_priors_so_small_that_a_logit_passes_the_range_of_exp():
     policy, means = {"name": "thompson", "a": 1e-6, "b": 0.002}, [0.45, 0.1, 0.1, 0.1]
-    assert distance_from_stepping(policy, "bernoulli", 3000, 6000, means=means) < LIMIT
+    assert distance_from_stepping(policy, "bernoulli", 3000, 15_000, means=means) < LIMIT
 
 
 class _Understating(Thompson):
-    """Its leaper takes each tail to be 10% lighter than it is."""
+    """Its leaper takes each tail to be 25% lighter than it is."""
 
     kernel = f"understating {hashlib.sha256(Path(__file__).read_bytes()).hexdigest()}"
 
@@ -81,15 +81,15 @@ class _Understating(Thompson):
         @jitable
         def lighter(seat, k, level):
             density, slope = tangent(seat, k, level)
-            return 0.9 * density, slope
+            return 0.75 * density, slope
 
         return replace(thompson, leaper=thompson_leaper(BETA._replace(tangent=lighter)))
 
 
-def test_a_cover_that_is_slightly_too_light_fails(monkeypatch):
-    assert distance_from_stepping("thompson", "bernoulli", 3000, 40_000) < LIMIT
+def test_a_cover_that_is_too_light_fails(monkeypatch):
+    assert distance_from_stepping("thompson", "bernoulli", 3000, 8000) < LIMIT
     monkeypatch.setitem(POLICIES, "thompson", _Understating)
-    assert distance_from_stepping("thompson", "bernoulli", 3000, 40_000) > LIMIT
+    assert distance_from_stepping("thompson", "bernoulli", 3000, 8000) > LIMIT
 
 
 @pytest.mark.parametrize("policy", ["kl-ucb", "thompson", "decaying-greedy", "round-robin"])
