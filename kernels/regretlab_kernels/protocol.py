@@ -80,6 +80,24 @@ class Policy:
     on_gaussian: "Policy | None" = None  # its form for unbounded rewards, if that differs
 
 
+@jitable
+def _no_arm(_: Seat, __: int) -> int:
+    return 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Voter(Policy):
+    """It pulls no arm: a world of advice asks for its decision, and tells it the outcome.
+
+    Its scores are the experts' weights in the last vote, relative to the largest.
+    """
+
+    choose: Callable[..., Number] = _no_arm
+    decide: Callable[..., Number]  # (seat) -> 1 for yes, or 0
+    observe: Callable[..., None]  # (seat, t, outcome)
+    uses_coins: bool = False
+
+
 @dataclass(frozen=True)
 class World:
     pay: Callable[..., Number]  # (stage, seat, t, arm) -> reward

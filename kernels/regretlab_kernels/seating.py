@@ -3,7 +3,7 @@
 from collections import namedtuple
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,7 @@ class Seating:
         """An odd count, so that interleaved columns use the whole of a CPU's cache."""
         return (4 + len(self.notes) + len(self.world_notes)) | 1
 
+    @cached_property
     def seater(self) -> Callable[..., tuple[Backstage, Seat]]:
         width, lanes, shared, count = self.width, max(self.width, 1), self.shared, self._columns
         state_width, memos = 0 if shared else width, len(self.memos)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from regretlab_kernels.job import Job, abandoned, record, report_progress
-from regretlab_kernels.machine import Column, flat, foreseen, jitable, lane_numbers
+from regretlab_kernels.machine import Column, Number, flat, foreseen, jitable, lane_numbers
 from regretlab_kernels.protocol import Backstage, Policy, Pull, Seat, World
 from regretlab_kernels.seating import Room, Seating, clear, open_streams
 
@@ -24,25 +24,54 @@ def room_for(policy: Policy, world: World, arms: int, width: int) -> Room:
     return seating.room(arms, max(groups, 1) if width > 1 else 1)
 
 
-def stepper(policy: Policy, world: World, width: int) -> Callable[[Any], None]:
-    """Build the loop for Lanes of this width.
-
-    Several groups of Lanes take each round in turn. They are independent, so the CPU works on the
-    next while the last waits for a division, and what depends on t alone is computed once.
+def _round(policy: Policy, world: World, seating: Seating) -> Callable[..., Number]:
+    """Several groups of Lanes take each round in turn. They are independent, so the CPU works on
+    the next while the last waits for a division, and what depends on t alone is computed once.
     """
-    choose, learn, digest, start_policy = policy.choose, policy.learn, policy.digest, policy.start
-    deal, pay, start_world, report = world.deal, world.pay, world.start, world.report or _shown
-    seating = _seating(policy, world, width)
-    take_seats, shared, alone = seating.seater(), seating.shared, width == 1
+    choose, learn, digest, deal, pay = (
+        policy.choose,
+        policy.learn,
+        policy.digest,
+        world.deal,
+        world.pay,
+    )
+    take_seats, shared = seating.seater, seating.shared
+    guessing = seating.width == 1 and not policy.erratic
 
-    guessing = alone and not policy.erratic
+    @jitable
+    def play_round(job: Job, room: Room, groups: int, own: Any, t: int, last_arm: Number) -> Number:
+        for group in range(groups):
+            stage, seat = take_seats(job, room, group, own)
+            if not shared or group == 0:
+                deal(stage, seat, t)
+            arm = choose(seat, t)
+            if guessing:
+                arm = foreseen(arm, last_arm)
+                last_arm = arm
+            reward = pay(stage, seat, t, arm)
+            count, total = seat.pulls[arm] + 1, seat.rewards[arm] + reward
+            seat.pulls[arm], seat.rewards[arm] = count, total
+            if not shared or group == groups - 1:
+                learn(seat, t, Pull(arm, reward, count, total))
+        for group in range(1 if shared else groups):
+            digest(take_seats(job, room, group, own)[1], t)
+        return last_arm
+
+    return play_round
+
+
+def stepper(policy: Policy, world: World, width: int) -> Callable[[Any], None]:
+    """Build the loop for Lanes of this width."""
+    start_policy, start_world, report = policy.start, world.start, world.report or _shown
+    seating = _seating(policy, world, width)
+    take_seats, play_round = seating.seater, _round(policy, world, seating)
 
     def step(arguments: tuple[Job, Room]) -> None:
         job, room = flat(arguments)
         stretch = _ARM_ROUNDS_BETWEEN_LOOKS // job.arms + 1
         for first in range(0, job.runs, room.groups * width):
             lanes = min(room.groups * width, job.runs - first)
-            groups = 1 if alone else (lanes + width - 1) // width
+            groups = 1 if width == 1 else (lanes + width - 1) // width
             clear(room.floats)
             for group in range(groups):
                 stage, seat = take_seats(job, room, group, None)
@@ -52,27 +81,14 @@ def stepper(policy: Policy, world: World, width: int) -> Callable[[Any], None]:
                 start_world(stage, seat)
                 own = start_policy(seat)
 
-            played = last = 0
+            played, arm = 0, seat.pulls[0]
             for row in range(len(job.horizons)):
                 while played < job.horizons[row]:
                     if abandoned(job.signals):
                         return
                     until = min(played + stretch, job.horizons[row])
                     for t in range(played, until):
-                        for group in range(groups):
-                            stage, seat = take_seats(job, room, group, own)
-                            if not shared or group == 0:
-                                deal(stage, seat, t)
-                            arm = choose(seat, t)
-                            if guessing:
-                                last = arm = foreseen(arm, last)
-                            reward = pay(stage, seat, t, arm)
-                            count, total = seat.pulls[arm] + 1, seat.rewards[arm] + reward
-                            seat.pulls[arm], seat.rewards[arm] = count, total
-                            if not shared or group == groups - 1:
-                                learn(seat, t, Pull(arm, reward, count, total))
-                        for group in range(1 if shared else groups):
-                            digest(take_seats(job, room, group, own)[1], t)
+                        arm = play_round(job, room, groups, own, t, arm)
                     played = until
                     share = played / job.horizons[len(job.horizons) - 1]
                     report_progress(job, first + lanes * share)

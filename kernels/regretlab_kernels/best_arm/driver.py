@@ -27,7 +27,7 @@ def _pull(seat: Seat, dice: Column, spare: Column, arm: int, times: int) -> None
 
 def sampler(review: Callable[..., tuple[int, int]], world: World) -> Callable[[Any], None]:
     """The scores that it records are 1 for the live arms, so a run has stopped if one is left."""
-    start_world, take_seats = world.start, _SEATING.seater()
+    start_world, take_seats = world.start, _SEATING.seater
 
     def sample(arguments: tuple[Job, Room, np.ndarray, np.ndarray]) -> None:
         job, room, spare, live = flat(arguments)

@@ -31,7 +31,7 @@ def workspace(leaper: Leaper, arms: int) -> tuple[Room, np.ndarray, np.ndarray]:
 
 def leaping(leaper: Leaper, world: World, bounded: bool) -> Callable[[Any], None]:
     start_world, start_leaper, advance = world.start, leaper.start, leaper.advance
-    take_seats = Seating(leaper.notes).seater()
+    take_seats = Seating(leaper.notes).seater
     family: Any = Bandit if bounded else GaussianBandit
 
     def leap(arguments: tuple[Job, HandOver, Room, np.ndarray, np.ndarray]) -> None:

@@ -8,8 +8,8 @@ from regretlab_kernels.leap.bandit import Bandit
 from regretlab_kernels.leap.stages import NO_DOUBT, NOTES, Stage, doubt_finder, goal_setter
 from regretlab_kernels.leap.tape import MEMORY_PER_ARM, load_tape, total_at, totals_around
 from regretlab_kernels.machine import Interval, Number, interval, jitable, lift
-from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
 
 # These only trade time: any values give the same pulls.
 _LEAST_SPAN, _LEAST_ALLOWANCE, _WORTHWHILE, _MOST_PATIENCE = 16, 64, 16, 4096

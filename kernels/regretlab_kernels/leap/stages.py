@@ -14,8 +14,8 @@ from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit
 from regretlab_kernels.leap.tape import ROOT, mean_between, node_around, total_at, totals_around
 from regretlab_kernels.machine import Interval, interval, jitable, lift
-from regretlab_kernels.policies.ties import is_preferred
 from regretlab_kernels.protocol import Seat
+from regretlab_kernels.ties import is_preferred
 
 NO_DOUBT = -1
 NOTES = ("goals", "totals")  # each arm's pulls and rewards at the end of the stage

@@ -16,8 +16,8 @@ from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.job import abandoned
 from regretlab_kernels.leap.bandit import Bandit, mean_ahead, pull_many, reward_variance
 from regretlab_kernels.machine import jitable
-from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Leaper, Seat
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
 
 # These only trade time: any values give the same law.
 _MOST_ALARMS, _SHORTEST_BLOCK, _LONGEST_BLOCK, _MOST_PLAIN_ROUNDS = 0.4, 1 / 64, 1, 256

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 from regretlab_kernels.machine.lanes import FLOAT, INT32, Builder, Lanes, constant, like, llvm
-from regretlab_kernels.machine.lowering import PassedWhole
+from regretlab_kernels.machine.passes import PassedWhole
 
 _fence = llvm("arithmetic.fence")
 

@@ -24,7 +24,7 @@ from regretlab_kernels.machine.pipelines import (
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it breaks infinities, and would let results depend on the CPU.
-FLAGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+FLAGS: dict[str, Any] = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 INLINED = FLAGS | {"pipeline_class": PartCompiler, "forceinline": True}
 OUTLINED = INLINED | {"pipeline_class": OutlinedCompiler}
 GENERAL = INLINED | {"pipeline_class": GeneralCompiler}

@@ -225,7 +225,7 @@ def foreseen(_: Any, x: Any, guess: Any) -> Any:
     A lone run has no other work to do while it waits for its arm. A scalar is known early anyway.
     """
     if not isinstance(x, Lanes):
-        return _primitive(x(x, x), lambda _, value, __: value)
+        return _primitive(x(x, guess), lambda _, value, __: value)
 
     def emit(builder: Builder, value: ir.Value, guessed: ir.Value) -> ir.Value:
         result = cgutils.alloca_once_value(builder, guessed)

@@ -1,21 +1,19 @@
-"""Compiler pipelines that link and optimise a kernel once, as a whole.
-
-Left alone, Numba optimises every inner function and makes machine code for it, with all that it
-calls linked in, and then does so again for its caller, which triples the compile time.
-"""
+"""The compilers: one for a kernel, and one for each kind of part that is compiled into it."""
 
 import gc
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
-import llvmlite.binding as llvm
-from numba.core import ir, typed_passes, untyped_passes
-from numba.core.codegen import JITCodeLibrary
+from numba.core import typed_passes, untyped_passes
 from numba.core.compiler import Compiler
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.ir_utils import build_definitions
 
-from regretlab_kernels.machine.lowering import LeanLower, OutlinedLower, Remembering, pass_of
+from regretlab_kernels.machine.linking import Part, Whole
+from regretlab_kernels.machine.passes import (
+    ClassFlags,
+    LeanLower,
+    OutlinedLower,
+    Remembering,
+    pass_of,
+)
 
 # What plain arithmetic has no use for: closures, `with`, array expressions and unrolling.
 _IDLE_PASSES = {
@@ -31,95 +29,11 @@ _IDLE_PASSES = {
 }
 
 
-class _Part(JITCodeLibrary):
-    """One function's code, kept as Numba wrote it."""
-
-    def _optimize_functions(self, module: Any) -> None: ...
-
-    def finalize(self) -> None:
-        self._finalized = True
-
-    def _get_module_for_linking(self) -> Any:
-        """For a caller that is no kernel, and so expects the part's own callees in it."""
-        module = self._final_module.clone()
-        _link_callees(self, module)
-        for function in module.functions:
-            if function.linkage == llvm.Linkage.external and not function.is_declaration:
-                function.linkage = llvm.Linkage.linkonce_odr
-        return module
-
-
-class _Whole(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None: ...
-
-    def finalize(self) -> None:
-        self._own = {function.name for function in self.get_defined_functions()}
-        _link_callees(self, self._final_module)
-        self._linking_libraries.clear()
-        super().finalize()
-
-    def _optimize_final_module(self) -> None:
-        # The JIT would offer even an internal function, its arguments rearranged by the optimiser,
-        # to later code that has one of the same name.
-        for function in self.get_defined_functions():
-            if function.name not in self._own:
-                function.linkage = llvm.Linkage.private
-        # Loops over arms are short or already vectors, so unrolling them only costs compile time.
-        options = llvm.create_pipeline_tuning_options(speed_level=2)
-        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
-        builder = llvm.create_pass_builder(self._codegen._tm, options)
-        passes = builder.getModulePassManager()
-        passes.add_refprune_pass()
-        passes.run(self._final_module, builder)
-
-
-def _link_callees(library: Any, module: Any) -> None:
-    # Numba's own libraries come last, since the linker drops what nothing calls yet.
-    for callee in sorted(_needed_by(library, set()), key=lambda each: not isinstance(each, _Part)):
-        library._reload_init.update(callee._reload_init)
-        code = (
-            callee._final_module if isinstance(callee, _Part) else callee._get_module_for_linking()
-        )
-        module.link_in(code, preserve=True)
-
-
-def _needed_by(library: Any, seen: set[Any]) -> Iterator[Any]:
-    for callee in library._linking_libraries:
-        if callee not in seen:
-            seen.add(callee)
-            yield callee
-            if isinstance(callee, _Part):
-                yield from _needed_by(callee, seen)
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _ClassFlags(FunctionPass):
-    """A bool on an argument's class is a constant, so the branch not taken is never compiled."""
-
-    _name = "class_flags"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        body = state.func_ir
-        classes = [getattr(kind, "instance_class", None) for kind in state.args]
-        class_of = dict(zip(body.arg_names, classes, strict=True))
-        for block in body.blocks.values():
-            for statement in block.find_insts(ir.Assign):
-                if getattr(read := statement.value, "op", None) == "getattr":
-                    flag = getattr(class_of.get(read.value.name), read.attr, None)
-                    if isinstance(flag, bool):
-                        statement.value = ir.Const(flag, statement.loc)
-        body._definitions = build_definitions(body.blocks)
-        return True
-
-
 class _Staged(Compiler):
-    lean = True  # no flag of its caller's changes what a call in it means
+    remembers = True  # whether it may reuse a call's types, which needs flags that never vary
     # What stands in for each of Numba's passes. None leaves it out.
     changes: ClassVar[dict[type, type | None]] = dict.fromkeys(_IDLE_PASSES) | {
-        untyped_passes.RewriteSemanticConstants: _ClassFlags,
+        untyped_passes.RewriteSemanticConstants: ClassFlags,
         typed_passes.NativeLowering: pass_of(LeanLower),
     }
 
@@ -128,7 +42,7 @@ class _Staged(Compiler):
         stages = [(self.changes.get(stage, stage), text) for stage, text in manager.passes]
         manager.passes = [(stage, text) for stage, text in stages if stage]
         manager.finalize()
-        if self.lean:
+        if self.remembers:
             self.state.typingctx = Remembering(self.state.typingctx)
         return [manager]
 
@@ -141,7 +55,7 @@ class PartCompiler(_Staged):
         target = self.state.targetctx = self.state.targetctx.subtarget()
         target.get_executable = lambda *_: [].clear  # Numba needs some built-in as a unique key
         target.get_env_manager = lambda *_, **__: None  # a part has no Python environment
-        self.state.library = _Part(target.codegen(), "part")
+        self.state.library = Part(target.codegen(), "part")
 
 
 class OutlinedCompiler(PartCompiler):
@@ -151,7 +65,7 @@ class OutlinedCompiler(PartCompiler):
 class GeneralCompiler(PartCompiler):
     """For a part that may use all of the Python that Numba knows."""
 
-    lean = False
+    remembers = False
     changes: ClassVar = {}
 
 
@@ -160,7 +74,7 @@ class KernelCompiler(_Staged):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = _Whole(self.state.targetctx.codegen(), "kernel")
+        self.state.library = Whole(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
 
     def compile_extra(self, func: Any) -> Any:

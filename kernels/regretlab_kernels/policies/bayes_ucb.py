@@ -8,8 +8,8 @@ from regretlab_kernels.numerics.beta import logit_and_rate, posterior_logit
 from regretlab_kernels.numerics.normal import normal_quantile
 from regretlab_kernels.policies.index import index_policy
 from regretlab_kernels.policies.thompson import as_win
-from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Pull, Seat
+from regretlab_kernels.ties import arm_with
 
 _MARGIN = 1e-6  # far above the solver's error, so the choice is that of the solved indices
 

@@ -3,8 +3,8 @@
 from regretlab_kernels.leap.bandit import Bandit, pull_many
 from regretlab_kernels.leap.schedules import take_turns
 from regretlab_kernels.machine import Number, jitable
-from regretlab_kernels.policies.ties import best_mean_arm
 from regretlab_kernels.protocol import Leaper, Policy, Seat
+from regretlab_kernels.ties import best_mean_arm
 
 
 @jitable

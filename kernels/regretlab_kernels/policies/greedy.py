@@ -12,13 +12,8 @@ from regretlab_kernels.leap.bandit import Bandit, mean_ahead, pull_many
 from regretlab_kernels.machine import Number, jitable, where
 from regretlab_kernels.policies.incumbent import MEMOS, NOTES, best_kept, keep
 from regretlab_kernels.policies.index import index_policy
-from regretlab_kernels.policies.ties import (
-    FIRST_PULLS,
-    best_mean_arm,
-    first_pull,
-    is_preferred,
-)
 from regretlab_kernels.protocol import Leaper, Policy, Pull, Seat
+from regretlab_kernels.ties import FIRST_PULLS, best_mean_arm, first_pull, is_preferred
 
 
 @index_policy

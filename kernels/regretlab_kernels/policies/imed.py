@@ -7,8 +7,8 @@ from regretlab_kernels.machine import Number, any_lane, jitable, where
 from regretlab_kernels.numerics.divergence import entropy, kl_above
 from regretlab_kernels.policies.index import index_policy
 from regretlab_kernels.policies.statistics import largest_mean, on_notes
-from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Pull, Seat
+from regretlab_kernels.ties import arm_with
 
 
 @jitable

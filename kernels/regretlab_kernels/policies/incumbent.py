@@ -3,8 +3,8 @@
 import math
 
 from regretlab_kernels.machine import Number, any_lane, jitable, where
-from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Seat
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
 
 NOTES = ("values", *FIRST_PULLS)
 MEMOS = ("incumbent", "lead", "rivals")  # the arm last found best, its value, a bound on the rest

@@ -15,8 +15,8 @@ from regretlab_kernels.policies import incumbent, statistics
 from regretlab_kernels.policies.incumbent import best_kept, keep
 from regretlab_kernels.policies.kl_screen import screened
 from regretlab_kernels.policies.statistics import Index, largest_mean
-from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Policy, Pull, Seat, nothing
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
 
 Check = Callable[[Seat, Column, int], None]
 

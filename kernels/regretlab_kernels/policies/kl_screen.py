@@ -11,8 +11,8 @@ from regretlab_kernels.machine import Memo, Number, alternative, any_lane, jitab
 from regretlab_kernels.numerics.divergence import Mean, entropy
 from regretlab_kernels.numerics.elementary import log_of_positive
 from regretlab_kernels.policies.statistics import Index, on_notes
-from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Policy, Pull, Seat
+from regretlab_kernels.ties import arm_with
 
 _MARGIN = 1e-9  # far above the rounding here, so the choice is that of the solved indices
 _TRIES = 4

@@ -3,8 +3,8 @@
 import math
 
 from regretlab_kernels.machine import Number, any_lane, jitable, where
-from regretlab_kernels.policies.ties import arm_with
 from regretlab_kernels.protocol import Policy, Pull, Seat
+from regretlab_kernels.ties import arm_with
 
 
 @jitable

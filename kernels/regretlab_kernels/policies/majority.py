@@ -2,34 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.machine import Column, Number, any_lane, jitable, where
 from regretlab_kernels.policies.weights import least, rounds_between_refreshes
-from regretlab_kernels.protocol import Policy, Seat
+from regretlab_kernels.protocol import Seat, Voter
 
 _NEGLIGIBLE = 1e-250  # a weight below this is held as 0, since subnormal floats are slow
 _CLOSE = 1e-9  # a margin within this share of the total weight may be rounding
-
-
-@jitable
-def _no_arm(_: Seat, __: int) -> int:
-    return 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Voter(Policy):
-    """It pulls no arm: a world of advice asks for its decision, and tells it the outcome.
-
-    Its scores are the experts' weights in the last vote, relative to the largest.
-    """
-
-    decide: Callable[..., Number]  # (seat) -> 1 for yes, or 0
-    observe: Callable[..., None]  # (seat, t, outcome)
-    uses_coins: bool = False
 
 
 @jitable
@@ -135,21 +117,11 @@ def _follow_one(seat: Seat) -> Number:
     return where(uniform(seat.coins) * total < yes, 1.0, 0.0)
 
 
-halving = Voter(
-    _no_arm, start=_start, notes=("weights",), decide=_majority, observe=_drop_the_wrong
-)
-weighted_majority = Voter(
-    _no_arm,
-    start=_start,
-    notes=("weights", "mistakes"),
-    decide=_weighted_majority,
-    observe=_penalise,
-)
-randomized_majority = Voter(
-    _no_arm,
-    start=_start,
-    notes=("weights", "mistakes"),
-    decide=_follow_one,
-    observe=_penalise,
-    uses_coins=True,
-)
+def _weighing(decide: Callable[[Seat], Number], uses_coins: bool) -> Voter:
+    notes = ("weights", "mistakes")
+    return Voter(start=_start, notes=notes, decide=decide, observe=_penalise, uses_coins=uses_coins)
+
+
+halving = Voter(start=_start, notes=("weights",), decide=_majority, observe=_drop_the_wrong)
+weighted_majority = _weighing(_weighted_majority, uses_coins=False)
+randomized_majority = _weighing(_follow_one, uses_coins=True)

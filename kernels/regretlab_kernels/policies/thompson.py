@@ -8,8 +8,8 @@ from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.leap.posteriors import BETA, NORMAL
 from regretlab_kernels.leap.thompson import thompson_leaper
 from regretlab_kernels.machine import Number, any_lane, jitable, where
-from regretlab_kernels.policies.ties import FIRST_PULLS, arm_with, first_pull
 from regretlab_kernels.protocol import Policy, Pull, Seat
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
 
 # The Gamma shapes of the posterior's two parameters, each in its three parts.
 _SHAPES = ("a", "a_d", "a_spread", "b", "b_d", "b_spread")

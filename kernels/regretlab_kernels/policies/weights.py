@@ -18,7 +18,7 @@ def least(column: Column) -> Number:
 
 @jitable
 def total_of(column: Column) -> Number:
-    found = column[0] + column[1]  # here and below, two arms never enter the loop
+    found = column[0] + column[1]  # two arms never enter the loop
     for k in range(2, len(column)):
         found += column[k]
     return found

@@ -6,8 +6,7 @@ import numpy as np
 
 from regretlab_kernels.chance.flips import STOCKED, stock_flips, stocked_flip
 from regretlab_kernels.machine import Column, Number, jitable, where
-from regretlab_kernels.policies.majority import Voter
-from regretlab_kernels.protocol import Backstage, Seat, World, with_coins
+from regretlab_kernels.protocol import Backstage, Seat, Voter, World, with_coins
 from regretlab_kernels.worlds.adversaries import flip_coins, totals
 
 

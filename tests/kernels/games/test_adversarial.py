@@ -61,7 +61,10 @@ def test_probabilities_are_the_twins_in_every_round(name, policy):
 @pytest.mark.parametrize(
     ("instance", "policy"),
     [(table(TABLES["flips"]), policy) for policy in POLICIES]
-    + [({"kind": "alternating", "arms": 3, "gap": 0.3}, {"name": "hedge"})],
+    + [
+        ({"kind": "alternating", "arms": 3, "gap": 0.3}, {"name": name})
+        for name in ("hedge", "adahedge")
+    ],
     ids=lambda entry: entry.get("name", ""),
 )
 def test_a_run_does_not_depend_on_its_neighbours(instance, policy):

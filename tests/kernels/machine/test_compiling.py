@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import regretlab_kernels
+from regretlab_kernels.machine.compiling import FLAGS, KernelCompiler
 
 PLAY = """
 from numba.core import event
@@ -78,3 +80,16 @@ def test_ordinary_numba_code_can_use_a_part_that_a_kernel_has_compiled(tmp_path)
     (tmp_path / "both.py").write_text(SHARE_A_PART)
     done = subprocess.run([sys.executable, tmp_path / "both.py"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "True\n")
+
+
+def test_fastmath_in_the_users_own_numba_code_never_reaches_a_kernel():
+    def kernel_code():
+        kernel = numba.njit(pipeline_class=KernelCompiler, **FLAGS)(lambda x, y: max(x, y))
+        kernel(1.0, 2.0)
+        return kernel.inspect_llvm(kernel.signatures[0])
+
+    kernel_code()
+    hasty = numba.njit(fastmath=True)(lambda x, y: max(x, y))
+    hasty(1.0, 2.0)
+    assert " fast " in hasty.inspect_llvm(hasty.signatures[0])
+    assert " fast " not in kernel_code()

@@ -4,6 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 
+from regretlab_kernels.numerics.elementary import decay
 from tests.kernels.harness import mapped
 
 MOST_ULP = 3
@@ -41,3 +42,10 @@ def test_powers_are_numpys():
     x, y = (grid.ravel() for grid in np.meshgrid(bases, [0, 1, 2, 3, -1, -2, 0.5, -0.25, 1 / 3]))
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(mapped(lambda x, y: x**y)(x, y), x**y, rtol=1e-13)
+
+
+def test_decay_errs_by_little_more_than_the_rounding_of_its_argument():
+    amounts = np.array([0, *np.exp(RNG.uniform(-40, math.log(590), 3000))])
+    found, exact = mapped(lambda x, y: decay(x, y))(1.0, amounts), np.exp(-amounts)
+    assert found[0] == 1
+    assert (np.abs(found / exact - 1) <= 2.0**-52 * (4 + amounts)).all()

@@ -119,6 +119,20 @@ def test_the_variance_leaps_on_coins_and_steps_on_gaussian_arms():
     assert "variance" in planned(spread, instance=GAUSSIAN)[1]
 
 
+def test_an_index_that_only_a_pull_changes_plays_as_if_scored_in_every_round():
+    def kept(mean, variance, pulls):
+        return mean + math.sqrt(8 * (variance + 1 / pulls) / pulls)
+
+    def scored(mean, variance, pulls, t):
+        return mean + math.sqrt(8 * (variance + 1 / pulls) / pulls) + 0 * t
+
+    first, second = (
+        column("pulls", {"name": index, "ties": "first"}, instance=GAUSSIAN)
+        for index in (kept, scored)
+    )
+    assert (first == second).all() and first.min() > 1
+
+
 def test_kl_upper_gets_both_kernels_and_works_in_python():
     def own_kl(mean, pulls, t):
         return regretlab.kl_upper(mean, math.log(t) / pulls)

@@ -18,7 +18,7 @@ from numba.core.types import NumpyFlatType
 from numba.extending import register_jitable
 
 from regretlab_kernels.machine.compiling import _SOURCE, INLINED, Function
-from regretlab_kernels.machine.lowering import pass_of
+from regretlab_kernels.machine.passes import pass_of
 from regretlab_kernels.machine.pipelines import GeneralCompiler
 
 _faults: list[Exception] = []  # of the present attempt, innermost first

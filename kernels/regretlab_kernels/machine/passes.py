@@ -1,22 +1,19 @@
-"""Less work for Numba in typing and lowering the same program, which is most of a compile.
-
-A seat has dozens of fields. Numba would take it apart at every call, and again at every assignment
-in search of references to count.
-"""
+"""Less work for Numba in typing and lowering the same program, which is most of a compile."""
 
 import operator
 from typing import Any, ClassVar
 
 from numba import types
-from numba.core import lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
+from numba.core import ir, lowering, typed_passes
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions
 from numba.extending import models, register_model
 
 
 class Remembering:
     """A typing context that works out each call once. Numba does so in every pass over a body."""
 
-    _signatures: ClassVar[dict[Any, Any]] = {}
+    _found: ClassVar[dict[Any, Any]] = {}
 
     def __init__(self, context: Any) -> None:
         self._context = context
@@ -25,13 +22,43 @@ class Remembering:
         return getattr(self._context, name)
 
     def resolve_function_type(self, function: Any, kinds: Any, named: dict[str, Any]) -> Any:
-        key = function, *kinds, *named.items()
-        if not self._signatures.get(key):
-            self._signatures[key] = self._context.resolve_function_type(function, kinds, named)
-        return self._signatures[key]
+        key, chosen = (function, *kinds, *named.items()), getattr(function, "_impl_keys", {})
+        if key not in self._found:
+            signature = self._context.resolve_function_type(function, kinds, named)
+            if signature is None:
+                return None
+            self._found[key] = signature, chosen.get(signature.args)
+        # Other code may since have chosen a form for other flags, such as fastmath.
+        signature, chosen[signature.args] = self._found[key]
+        return signature
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class ClassFlags(FunctionPass):
+    """A bool on an argument's class is a constant, so the branch not taken is never compiled."""
+
+    _name = "class_flags"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        body = state.func_ir
+        classes = [getattr(kind, "instance_class", None) for kind in state.args]
+        class_of = dict(zip(body.arg_names, classes, strict=True))
+        for block in body.blocks.values():
+            for statement in block.find_insts(ir.Assign):
+                if getattr(read := statement.value, "op", None) == "getattr":
+                    flag = getattr(class_of.get(read.value.name), read.attr, None)
+                    if isinstance(flag, bool):
+                        statement.value = ir.Const(flag, statement.loc)
+        body._definitions = build_definitions(body.blocks)
+        return True
 
 
 class LeanLower(lowering.Lower):
+    """Numba would take a seat apart at every assignment, in search of references to count."""
+
     def lower_binop(self, result: types.Type, expression: Any, operation: Any) -> Any:
         if operation in (operator.pow, operator.ipow):  # Numba has forms for constant exponents
             return super().lower_binop(result, expression, operation)
@@ -76,7 +103,7 @@ def pass_of(lower: type) -> type:
 
 
 class PassedWhole:
-    """Makes a struct's model pass it as one argument."""
+    """Makes a struct's model pass it as one argument, and not as each of its dozens of fields."""
 
     def get_argument_type(self: Any) -> Any:
         return self.get_value_type()
