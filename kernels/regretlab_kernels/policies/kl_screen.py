@@ -16,6 +16,8 @@ from regretlab_kernels.ties import arm_with
 
 _MARGIN = 1e-9  # far above the rounding here, so the choice is that of the solved indices
 _TRIES = 4
+# Stand-ins for a bound. Only a mean of 1 has the index 1, so all such arms tie for the best.
+_PERFECT, _INVALID = 1.5, 2.0
 
 
 def screened(policy: Policy, index: Index) -> Policy:
@@ -57,20 +59,22 @@ def _found_best(seat: Seat) -> bool:
             spare = budgets[k] + entropies[k] + log_rest + means[k] * logit  # budget − kl
             height = level - means[k]
             bound = min(level + spare * (level * (1 - level)) / height, 1.0)
-            bound = where(budgets[k] >= 0, where(height > 1e-5, bound, 1.0), 2.0)
+            ceiling = where(means[k] == 1, _PERFECT, 1.0)
+            bound = where(budgets[k] >= 0, where(height > 1e-5, bound, ceiling), _INVALID)
             leads = bound > best
             mean, budget = where(leads, means[k], mean), where(leads, budgets[k], budget)
             its_entropy = where(leads, entropies[k], its_entropy)
             seat.scores[k], best = bound, max(best, bound)
         for k in range(seat.arms):
-            alike = (means[k] == mean) & (budgets[k] == budget)
+            alike = (means[k] == mean) & ((budgets[k] == budget) | (mean == 1))
             second = max(second, where(alike, -1.0, seat.scores[k]))
             seat.scores[k] = alike
         bar = second + _MARGIN
         usable = (second > -1) & (bar < 1 - _MARGIN)
         _set_level(memo, where(usable, bar, (level + 1) / 2))
         above = (mean >= bar) | (budget + its_entropy + memo.log_rest + mean * memo.logit > 1e-13)
-        if not any_lane(~(((usable & above) | (second == -1)) & (best < 2))):
+        settled = (usable & above) | (second == -1) | (best == _PERFECT)
+        if not any_lane(~(settled & (best < _INVALID))):
             return True
     return False
 
