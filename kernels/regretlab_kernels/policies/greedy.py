@@ -34,9 +34,9 @@ def _exploring(chance: Callable[[Seat, int], float], leaper: Leaper | None) -> P
         arm = best_kept(seat, t) if share < 1 else 0.0
         if share == 0:
             return arm
-        # Below 1, this is uniform again, and so it also picks the arm to explore.
-        u = uniform(seat.coins) * (1 / share)
-        return where(u < 1, np.floor(u * seat.arms), arm)
+        # Below the count of arms, this is uniform again, and so it also picks the arm to explore.
+        u = uniform(seat.coins) * (seat.arms / share)
+        return where(u < seat.arms, np.floor(u), arm)
 
     return Policy(choose, _keep_mean, notes=NOTES, memos=MEMOS, leaper=leaper)
 

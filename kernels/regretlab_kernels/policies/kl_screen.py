@@ -7,17 +7,17 @@ above the second-highest bound, which takes two logarithms more. They give the n
 
 from dataclasses import replace
 
+import numpy as np
+
 from regretlab_kernels.machine import Memo, Number, alternative, any_lane, jitable, where
 from regretlab_kernels.numerics.divergence import Mean, entropy
 from regretlab_kernels.numerics.elementary import log_of_positive
-from regretlab_kernels.policies.statistics import Index, on_notes
+from regretlab_kernels.policies.statistics import Index, largest_mean, on_notes
 from regretlab_kernels.protocol import Policy, Pull, Seat
 from regretlab_kernels.ties import arm_with
 
 _MARGIN = 1e-9  # far above the rounding here, so the choice is that of the solved indices
 _TRIES = 4
-# Stand-ins for a bound. Only a mean of 1 has the index 1, so all such arms tie for the best.
-_PERFECT, _INVALID = 1.5, 2.0
 
 
 def screened(policy: Policy, index: Index) -> Policy:
@@ -59,24 +59,34 @@ def _found_best(seat: Seat) -> bool:
             spare = budgets[k] + entropies[k] + log_rest + means[k] * logit  # budget − kl
             height = level - means[k]
             bound = min(level + spare * (level * (1 - level)) / height, 1.0)
-            ceiling = where(means[k] == 1, _PERFECT, 1.0)
-            bound = where(budgets[k] >= 0, where(height > 1e-5, bound, ceiling), _INVALID)
+            bound = where(budgets[k] >= 0, where(height > 1e-5, bound, 1.0), 2.0)
             leads = bound > best
             mean, budget = where(leads, means[k], mean), where(leads, budgets[k], budget)
             its_entropy = where(leads, entropies[k], its_entropy)
             seat.scores[k], best = bound, max(best, bound)
         for k in range(seat.arms):
-            alike = (means[k] == mean) & ((budgets[k] == budget) | (mean == 1))
+            alike = (means[k] == mean) & (budgets[k] == budget)
             second = max(second, where(alike, -1.0, seat.scores[k]))
             seat.scores[k] = alike
         bar = second + _MARGIN
         usable = (second > -1) & (bar < 1 - _MARGIN)
         _set_level(memo, where(usable, bar, (level + 1) / 2))
         above = (mean >= bar) | (budget + its_entropy + memo.log_rest + mean * memo.logit > 1e-13)
-        settled = (usable & above) | (second == -1) | (best == _PERFECT)
-        if not any_lane(~(settled & (best < _INVALID))):
+        settled, valid = (usable & above) | (second == -1), best < 2
+        if not any_lane(~(settled & valid)):
+            return True
+        if any_lane(best == 1) and not any_lane(~((settled | _found_perfect(seat)) & valid)):
             return True
     return False
+
+
+@jitable
+def _found_perfect(seat: Seat) -> Number:
+    """Only a mean of 1 has the index 1. Where there are any, those arms score 1 and the rest 0."""
+    found = largest_mean(seat) == 1
+    for k in range(seat.arms):
+        seat.scores[k] = where(found, np.floor(seat.notes.mean[k]), seat.scores[k])
+    return found
 
 
 @jitable

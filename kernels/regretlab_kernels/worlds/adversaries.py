@@ -1,11 +1,11 @@
 """Worlds that fix every arm's reward before the policy chooses. They report each arm's total."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from typing import Any
 
 from regretlab_kernels.chance.flips import STOCKED, stock_flips, stocked_flip
 from regretlab_kernels.machine import Column, Number, in_lane, jitable, where
-from regretlab_kernels.protocol import Backstage, Policy, Seat, World, with_coins
+from regretlab_kernels.protocol import Backstage, Policy, Seat, World, nothing, with_coins
 
 
 @jitable
@@ -19,51 +19,41 @@ def totals(stage: Backstage, _: Seat) -> Column:
 
 
 @jitable
-def flip_coins(stage: Backstage, seat: Seat, t: int, chances: Column) -> None:
-    """Show a flip for each arm. The world needs a note `stock`, for the flips to come."""
+def restock(stage: Backstage, seat: Seat, t: int, chances: Column) -> None:
+    """Keep each arm's flips to come in the world's note `stock`."""
     if t % STOCKED == 0:
         for k in range(seat.arms):
             stock_flips(stage.dice, stage.notes.stock, k, chances[k])
-    for k in range(seat.arms):
-        seat.shown[k] = stocked_flip(stage.notes.stock, k, t)
 
 
-def _adversary(show: Callable[..., None]) -> World:
-    show = jitable(show)
+def _adversary(
+    prepare: Callable[..., Any], reward: Callable[..., Number], alike: bool = False
+) -> World:
+    """`reward(stage, t, k, prepared)` is given what `prepare(stage, seat, t)` returned."""
 
     @jitable
     def deal(stage: Backstage, seat: Seat, t: int) -> None:
-        show(stage, seat, t)
+        prepared = prepare(stage, seat, t)
         for k in range(seat.arms):
-            stage.notes.totals[k] += seat.shown[k]
+            seat.shown[k] = shown = reward(stage, t, k, prepared)
+            stage.notes.totals[k] += shown
 
-    return World(pay_shown, deal, report=totals, notes=("totals", "stock", "phases"))
-
-
-def _scripted(show: Callable[..., None]) -> World:
-    return replace(_adversary(show), same_in_every_run=True)
+    notes = "totals", "stock", "phases"
+    return World(pay_shown, deal, report=totals, notes=notes, same_in_every_run=alike)
 
 
-@_adversary
-def coin_flips(stage: Backstage, seat: Seat, t: int) -> None:
-    flip_coins(stage, seat, t, stage.settings[0])
+@jitable
+def _flip(stage: Backstage, t: int, k: int, _: None) -> Number:
+    return stocked_flip(stage.notes.stock, k, t)
 
 
-@_scripted
-def table(stage: Backstage, seat: Seat, t: int) -> None:
-    cells, losses = stage.settings
-    for k in range(seat.arms):
-        cell = cells[t * seat.arms + k]
-        seat.shown[k] = 1 - cell if losses else cell
+@jitable
+def _stock_fixed_coins(stage: Backstage, seat: Seat, t: int) -> None:
+    restock(stage, seat, t, stage.settings[0])
 
 
-@_scripted
-def leader_trap(_: Backstage, seat: Seat, t: int) -> None:
-    seat.shown[0], seat.shown[1] = 0.5 if t == 0 else float(1 - t % 2), float(t % 2)
-
-
-@_adversary
-def alternating(stage: Backstage, seat: Seat, t: int) -> None:
+@jitable
+def _stock_the_phases_coins(stage: Backstage, seat: Seat, t: int) -> None:
     (gap, starts), (_, stock, begun) = stage.settings, stage.notes
     phases = int(in_lane(begun, 0, 0))
     if t == starts[phases] or t % STOCKED == 0:
@@ -71,17 +61,40 @@ def alternating(stage: Backstage, seat: Seat, t: int) -> None:
         first, rest = (1.0, 1 - gap) if phases % 2 else (gap, 0.0)
         for k in range(seat.arms):
             stock_flips(stage.dice, stock, k, rest if k else first)
-    for k in range(seat.arms):
-        seat.shown[k] = stocked_flip(stock, k, t)
+
+
+@jitable
+def _find_row(_: Backstage, seat: Seat, t: int) -> int:
+    return t * seat.arms
+
+
+@jitable
+def _cell(stage: Backstage, _: int, k: int, row: int) -> float:
+    cells, losses = stage.settings
+    return 1 - cells[row + k] if losses else cells[row + k]
+
+
+@jitable
+def _trap(_: Backstage, t: int, k: int, __: None) -> float:
+    return 0.5 if t == k == 0 else where(t % 2 == k, 1.0, 0.0)
+
+
+@jitable
+def _unless_predicted(_: Backstage, __: int, k: int, predicted: Number) -> Number:
+    return where(predicted == k, 0.0, 1.0)
 
 
 def predicting(policy: Policy) -> World:
     choose = policy.rehearse or policy.choose
 
-    @_adversary
-    def world(stage: Backstage, seat: Seat, t: int) -> None:
-        predicted = choose(with_coins(seat, stage.dice), t)
-        for k in range(seat.arms):
-            seat.shown[k] = where(predicted == k, 0.0, 1.0)
+    @jitable
+    def predict(stage: Backstage, seat: Seat, t: int) -> Number:
+        return choose(with_coins(seat, stage.dice), t)
 
-    return world
+    return _adversary(predict, _unless_predicted)
+
+
+coin_flips = _adversary(_stock_fixed_coins, _flip)
+alternating = _adversary(_stock_the_phases_coins, _flip)
+table = _adversary(_find_row, _cell, alike=True)
+leader_trap = _adversary(nothing, _trap, alike=True)

@@ -7,7 +7,7 @@ import numpy as np
 from regretlab_kernels.chance.flips import STOCKED, stock_flips, stocked_flip
 from regretlab_kernels.machine import Column, Number, jitable, where
 from regretlab_kernels.protocol import Backstage, Seat, Voter, World, with_coins
-from regretlab_kernels.worlds.adversaries import flip_coins, totals
+from regretlab_kernels.worlds.adversaries import restock, totals
 
 
 def _world(voter: Voter, play: Callable[..., tuple[Number, Number]], *notes: str) -> World:
@@ -33,9 +33,9 @@ def noisy_experts(voter: Voter) -> World:
         if t % STOCKED == 0:
             stock_flips(stage.dice, stage.notes.outcomes, 0, 0.5)
         outcome = stocked_flip(stage.notes.outcomes, 0, t)
-        flip_coins(stage, seat, t, stage.settings[0])
+        restock(stage, seat, t, stage.settings[0])
         for k in range(seat.arms):
-            seat.shown[k] = abs(outcome - seat.shown[k])
+            seat.shown[k] = abs(outcome - stocked_flip(stage.notes.stock, k, t))
         return decide(seat), outcome
 
     return _world(voter, play, "stock", "outcomes")

@@ -1,10 +1,11 @@
 """Arms with fixed means. Their settings are (form, parameters), and they show the true means."""
 
+from regretlab_kernels.chance.flips import stocked_flip
 from regretlab_kernels.chance.normal import normal
 from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.machine import Column, Number, jitable, where
 from regretlab_kernels.protocol import Backstage, Seat, World
-from regretlab_kernels.worlds.adversaries import flip_coins, pay_shown
+from regretlab_kernels.worlds.adversaries import pay_shown, restock
 
 FIXED, UNIFORM, NORMAL = range(3)
 
@@ -36,7 +37,7 @@ def _pay_coin(stage: Backstage, seat: Seat, _: int, arm: Number) -> Number:
 
 @jitable
 def _pay_normal(stage: Backstage, seat: Seat, _: int, arm: Number) -> Number:
-    return seat.shown[arm] + seat.sigma * normal(stage.dice)
+    return seat.sigma * normal(stage.dice) + seat.shown[arm]  # the draw need not wait for the arm
 
 
 @jitable
@@ -48,7 +49,9 @@ def _hide_means(stage: Backstage, seat: Seat) -> None:
 
 @jitable
 def _flip_every_coin(stage: Backstage, seat: Seat, t: int) -> None:
-    flip_coins(stage, seat, t, stage.notes.means)
+    restock(stage, seat, t, stage.notes.means)
+    for k in range(seat.arms):
+        seat.shown[k] = stocked_flip(stage.notes.stock, k, t)
 
 
 @jitable
