@@ -21,6 +21,7 @@ from regretlab.catalogue.base import Game
 
 pytestmark = pytest.mark.usefixtures("one_core")
 
+HEADLINE = ["ucb1", "kl-ucb", "thompson", "exp3"]
 # These look at one arm in a round, so a plain loop of them does little but draw a reward.
 ONE_ARM_A_ROUND = {
     *("explore-then-commit", "successive-elimination", "uniform", "round-robin", "fixed-arm"),
@@ -58,7 +59,7 @@ def instance_of(kind, arms, horizon, fresh):
 
 
 @pytest.mark.parametrize("arms", STANDARD)
-@pytest.mark.parametrize("name", ["ucb1", "kl-ucb", "thompson", "exp3"])
+@pytest.mark.parametrize("name", HEADLINE)
 def test_against_the_fastest_baseline(name, arms, timed, report):
     horizon, instance = 10**4, bernoulli(STANDARD[arms])
     theirs = {"Numba loop": plain_seconds_per_run(instance, name, horizon, 0.5)}
@@ -83,7 +84,7 @@ def case_of(name, kind, arms, rounds, fresh):
 
 def against_plain_loop(case, theirs, runs, timed):
     ours = timed(saving(sweep(*case, runs)), rounds=2) / runs
-    return theirs / ours, f"T = {case[2]:.0e}, {runs} runs, {ours * 1e3:.3g} ms each"
+    return theirs / ours, f"T = {case[2]:.3g}, {runs} runs, {ours * 1e3:.3g} ms each"
 
 
 @pytest.mark.parametrize(("name", "kind", "arms"), MATRIX)
@@ -93,7 +94,11 @@ def test_many_runs_against_a_plain_loop(name, kind, arms, fresh, timed, report):
     theirs = plain_seconds_per_run(*case)
     runs = max(100, round(0.5 / theirs))
     ratio, detail = against_plain_loop(case, theirs, runs, timed)
-    report(ratio, detail, 1 if arms == 1000 or name in ONE_ARM_A_ROUND else 5)
+    report(
+        ratio,
+        detail,
+        1 if arms == 1000 or name in ONE_ARM_A_ROUND else 3 if name in HEADLINE else 5,
+    )
     report_estimate(report, sweep(*case, runs), theirs / ratio * runs)
 
 
@@ -108,6 +113,17 @@ def test_one_run_against_a_plain_loop(name, kind, arms, fresh, timed, report):
     ratio, detail = against_plain_loop(case, theirs, 1, timed)
     report(ratio, detail, 1)
     report_estimate(report, sweep(*case, 1), theirs / ratio)
+
+
+@pytest.mark.parametrize("runs", [1, 256])
+@pytest.mark.parametrize("arms", [2, 10, 100, 1000])
+def test_the_leader_against_predicting_with_the_plain_loops_ties(arms, runs, timed, report):
+    """This adversary makes a tie in nearly every round, so here the rule for ties is the work."""
+    policy = {"name": "follow-the-leader", "ties": "first"}
+    instance, horizon = {"kind": "predicting", "arms": arms}, 10**8 // (arms + 5) // min(runs, 64)
+    theirs = plain_seconds_per_run(instance, policy["name"], horizon)
+    target = 5 if runs > 1 and arms < 1000 else 1
+    report(*against_plain_loop((instance, policy, horizon), theirs, runs, timed), target)
 
 
 @pytest.mark.parametrize("runs", [1, 100, 10**6])

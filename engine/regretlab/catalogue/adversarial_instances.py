@@ -25,7 +25,7 @@ class CoinFlips(Adversary):
 
     kind = "coin-flips"
     kernel = "worlds.adversaries:coin_flips"
-    step_cost = (0, 0.4)
+    step_cost = (0, 0.23)
 
     means: Annotated[tuple[Probability, ...], Field(min_length=2, max_length=MAX_ARMS)] | None = (
         None
@@ -64,7 +64,7 @@ class Predicting(Adversary):
 
     kind = "predicting"
     kernel = "worlds.adversaries:predicting"
-    step_cost = (1, 0.4)
+    step_cost = (1.2, 0.6)
 
     arms: ArmCount = 2
 
@@ -78,6 +78,7 @@ class LeaderTrap(Adversary):
 
     kind = "leader-trap"
     kernel = "worlds.adversaries:leader_trap"
+    scripted = True
 
     @property
     def size(self) -> int:
@@ -91,7 +92,7 @@ class Alternating(Adversary):
 
     kind = "alternating"
     kernel = "worlds.adversaries:alternating"
-    step_cost = (0, 0.4)
+    step_cost = (0, 0.23)
 
     arms: ArmCount = 2
     gap: Probability

@@ -47,7 +47,8 @@ class FollowTheLeader(AdversarialPolicy):
 
     name = "follow-the-leader"
     kernel = "policies.leader:follow_the_leader"
-    step_cost = (1.2, 0.75)
+    step_cost = (0.8, 0.65)
+    draw_cost = (1, 0.05)
 
     ties: Ties = "random"
 
@@ -57,7 +58,8 @@ class Hedge(ExponentialWeights):
 
     name = "hedge"
     kernel = "policies.hedge:hedge"
-    step_cost = (1.4, 0.85)
+    step_cost = (1.3, 0.8)
+    draw_cost = (2, 0.3)
 
     def tuned_rate(self, arms: int, horizon: int) -> float:
         return math.sqrt(8 * math.log(arms) / horizon)
@@ -71,7 +73,8 @@ class AdaHedge(AdversarialPolicy):
 
     name = "adahedge"
     kernel = "policies.hedge:adahedge"
-    step_cost = (7, 2.2)
+    step_cost = (9, 2.2)
+    draw_cost = (2, 0.25)
 
     def settings(self, instance: Instance, horizon: int) -> tuple[float, ...]:
         return (math.log(instance.size),)
@@ -84,7 +87,7 @@ class Exp3(ExponentialWeights):
 
     name = "exp3"
     kernel = "policies.exp3:exp3"
-    step_cost = (5, 0.4)
+    step_cost = (4, 0.33)
 
 
 class Exp3Anytime(AdversarialPolicy):
@@ -92,7 +95,7 @@ class Exp3Anytime(AdversarialPolicy):
 
     name = "exp3-anytime"
     kernel = "policies.exp3:exp3_anytime"
-    step_cost = (6, 0.85)
+    step_cost = (5, 0.8)
 
     def settings(self, instance: Instance, horizon: int) -> tuple[float, ...]:
         return (math.sqrt(math.log(instance.size) / instance.size),)
@@ -105,7 +108,7 @@ class Exp3Ix(ExponentialWeights):
 
     name = "exp3-ix"
     kernel = "policies.exp3:exp3_ix"
-    step_cost = (5, 0.4)
+    step_cost = (4, 0.33)
 
     gamma: Rate | None = None
 
@@ -121,4 +124,4 @@ class TsallisInf(AdversarialPolicy):
 
     name = "tsallis-inf"
     kernel = "policies.tsallis:tsallis_inf"
-    step_cost = (8, 0.85)
+    step_cost = (9.5, 0.95)

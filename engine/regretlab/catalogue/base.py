@@ -78,6 +78,7 @@ class Entry(Parameters):
 class Instance(Entry):
     kind: ClassVar[str]
     bounded: ClassVar[bool] = True  # rewards lie in [0, 1]
+    scripted: ClassVar[bool] = False  # it is the same in every run, unless a policy's coins move it
 
     @property
     def size(self) -> int:
@@ -123,6 +124,9 @@ class Leaping(Protocol):
 class Policy(Entry):
     name: ClassVar[str]
     step_cost = (4.0, 1.0)
+    shakeout_cost: ClassVar[float] = 0  # more ns per arm and round, for as many rounds as arms
+    # For a policy that learns a scripted instance once for many runs: the `step_cost` that is left.
+    draw_cost: ClassVar[tuple[float, float] | None] = None
 
     @property
     def notice(self) -> str | None:
@@ -140,6 +144,10 @@ class Policy(Entry):
     def round_cost(self, instance: Instance) -> tuple[float, float]:
         """`step_cost`, where that depends on the instance."""
         return self.step_cost
+
+    def plays_alike(self, instance: Instance) -> bool:
+        """Whether neither side flips a coin, so that one run stands for all."""
+        return False
 
     def rounds_played(self, instance: Instance, horizon: float) -> float:
         """Roughly, for the estimate of its cost. A policy that stops early plays fewer."""

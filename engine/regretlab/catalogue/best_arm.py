@@ -41,7 +41,7 @@ class UniformSampling(BestArmPolicy):
 
     name = "uniform-sampling"
     kernel = "policies.best_arm:uniform_sampling"
-    step_cost = (120, 80)
+    step_cost = (350, 80)
 
     def settings(self, instance: Instance, horizon: int) -> tuple[Any, ...]:
         return (_pulls(2 / self.epsilon**2 * math.log(instance.size / self.delta)),)

@@ -26,7 +26,7 @@ class NoisyExperts(Instance):
 
     kind = "noisy-experts"
     kernel = "worlds.advice:noisy_experts"
-    step_cost = (2, 0.4)
+    step_cost = (1, 0.4)
     game = Game.EXPERTS
 
     errors: Annotated[tuple[Probability, ...], Field(min_length=1, max_length=MAX_ARMS)]
@@ -49,7 +49,8 @@ class Splitting(Instance):
 
     kind = "splitting"
     kernel = "worlds.advice:splitting"
-    step_cost = (0, 2.8)
+    scripted = True
+    step_cost = (0.5, 1.6)
     game = Game.EXPERTS
 
     experts: ArmCount
@@ -69,13 +70,16 @@ class Splitting(Instance):
 
 class ExpertPolicy(Policy):
     game = Game.EXPERTS
-    step_cost = (1, 0.7)
+    step_cost = (0.7, 0.55)
     in_every_run: ClassVar[bool] = True  # otherwise the guarantee is for the mean
 
     def refusal(self, instance: Instance, horizons: Sequence[int]) -> str | None:
         if instance.game is not Game.EXPERTS:
             return "it needs expert advice; give it noisy-experts, splitting or an advice-table"
         return None
+
+    def plays_alike(self, instance: Instance) -> bool:
+        return instance.scripted and self.in_every_run
 
     def guarantee(self, experts: int, best_mistakes: Any) -> Any:
         """The most mistakes it makes, given the best expert's: a number or a NumPy array."""

@@ -26,8 +26,8 @@ class Pace(NamedTuple):
 INDEX = Pace(300, 3e-6, 0, 15e-9)
 KL_INDEX = Pace(150, 13e-6, 0, 80e-9)
 QUANTILE_INDEX = Pace(60, 55e-6, 0, 800e-9)
-QUICK_INDEX = Pace(60, 3e-6, 0, 25e-9)
-THINNING = Pace(50, 6e-6, 0.3e-6, 35e-9)
+QUICK_INDEX = Pace(60, 2.5e-6, 0, 20e-9)
+THINNING = Pace(50, 4.5e-6, 0.22e-6, 30e-9)
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,7 @@ class Gaussian(Stochastic):
     kind = "gaussian"
     kernel = "worlds.stochastic:gaussian"
     bounded = False
-    step_cost = (2, 0)
+    step_cost = (1.1, 0)
 
     sigma: Spread = 1.0
 

@@ -33,7 +33,7 @@ def greedy_leaping(instance: Instance, explorations_per_log: float) -> Leaping:
     if instance.bounded and max(means) in (0, 1) and len(gaps(means)) < arms - 1:
         return Learner(instance, INDEX, lambda *_: math.inf)  # the best arms tie in every round
     rounds = max(float(f"{30 * explorations_per_log + 4000:.0e}"), arms)
-    return Scheduled(rounds, 1e-5 * arms, 1e-9 * explorations_per_log * (100 + 5 * arms) + 2e-6)
+    return Scheduled(rounds, 7e-6 * arms, 1e-9 * explorations_per_log * (70 + 3.5 * arms) + 2e-6)
 
 
 class StochasticPolicy(Policy):
@@ -51,10 +51,10 @@ class StochasticPolicy(Policy):
 class Fixed(StochasticPolicy):
     """A policy whose rounds are known in advance, a stretch at a time."""
 
-    step_cost = (1.5, 0.04)
+    step_cost = (1.6, 0.0006)
 
     def leaping(self, instance: Instance) -> Leaping | str:
-        return Scheduled(100 * instance.size, 2e-7 * instance.size)
+        return Scheduled(100 * instance.size, 1.5e-7 * instance.size)
 
 
 class Argmax(StochasticPolicy):
@@ -80,7 +80,7 @@ class Learning(Argmax):
 class Optimal(Learning):
     """A policy whose limiting slope is the Lai–Robbins constant."""
 
-    gaussian_step_cost: ClassVar = (3.5, 0.55)
+    gaussian_step_cost: ClassVar = (4, 0.47)
 
     def round_cost(self, instance: Instance) -> tuple[float, float]:
         return self.step_cost if instance.bounded else self.gaussian_step_cost

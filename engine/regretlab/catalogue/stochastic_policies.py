@@ -49,7 +49,7 @@ class Ucb1(Learning):
 
     name = "ucb1"
     kernel = "policies.ucb:ucb1"
-    step_cost = (2.5, 0.55)
+    step_cost = (2.3, 0.6)
 
     alpha: NonNegative = 2.0
 
@@ -70,7 +70,7 @@ class KlUcb(Optimal):
 
     name = "kl-ucb"
     kernel = "policies.kl_ucb:kl_ucb"
-    step_cost = (10, 2.7)
+    step_cost = (20, 1.5)
     pace = KL_INDEX
 
     c: NonNegative = 0.0
@@ -81,8 +81,8 @@ class KlUcbPlus(Optimal):
 
     name = "kl-ucb-plus"
     kernel = "policies.kl_ucb:kl_ucb_plus"
-    step_cost = (11, 3)
-    gaussian_step_cost = (3, 1.4)
+    step_cost = (20, 1.5)
+    gaussian_step_cost = (5, 1.1)
     pace = KL_INDEX
 
 
@@ -91,7 +91,7 @@ class Moss(Learning):
 
     name = "moss"
     kernel = "policies.ucb:moss"
-    step_cost = (7, 0.25)
+    step_cost = (7.5, 0.29)
 
     def pulls_per_log(self, instance: Instance, mean: float, best: float) -> float:
         return 2 * squared_ratio(instance, mean, best)
@@ -106,7 +106,7 @@ class UcbV(Learning):
 
     name = "ucb-v"
     kernel = "policies.ucb:ucb_v"
-    step_cost = (3.5, 1.1)
+    step_cost = (3.7, 1)
     needs_bounded_rewards = True
 
     zeta: NonNegative = 1.2
@@ -118,7 +118,7 @@ class UcbTuned(Learning):
 
     name = "ucb-tuned"
     kernel = "policies.ucb:ucb_tuned"
-    step_cost = (3.5, 1.1)
+    step_cost = (4, 0.95)
     needs_bounded_rewards = True
 
     def pulls_per_log(self, instance: Instance, mean: float, best: float) -> float:
@@ -130,7 +130,8 @@ class Imed(Optimal):
 
     name = "imed"
     kernel = "policies.imed:imed"
-    step_cost = (11, 1.6)
+    step_cost = (9, 1.2)
+    gaussian_step_cost = (4, 0.9)
     pace = QUICK_INDEX
 
 
@@ -139,7 +140,8 @@ class Greedy(Argmax):
 
     name = "greedy"
     kernel = "policies.greedy:greedy"
-    step_cost = (3, 0.08)
+    step_cost = (1.9, 0.03)
+    shakeout_cost = 1.2
 
     def leaping(self, instance: Instance) -> Leaping | str:
         return greedy_leaping(instance, 0)
@@ -152,8 +154,8 @@ class Thompson(Optimal):
 
     name = "thompson"
     kernel = "policies.thompson:thompson"
-    step_cost = (0, 9)
-    gaussian_step_cost = (3, 3)
+    step_cost = (2, 6.5)
+    gaussian_step_cost = (2, 1.5)
     pace = THINNING
 
     a: PriorCount = 1.0
@@ -167,7 +169,7 @@ class BayesUcb(Optimal):
 
     name = "bayes-ucb"
     kernel = "policies.bayes_ucb:bayes_ucb"
-    step_cost = (110, 4.3)
+    step_cost = (160, 3.6)
 
     a: PriorCount = 1.0
     b: PriorCount = 1.0
@@ -183,7 +185,8 @@ class EpsilonGreedy(Argmax):
 
     name = "epsilon-greedy"
     kernel = "policies.greedy:epsilon_greedy"
-    step_cost = (4.5, 0.1)
+    step_cost = (2.9, 0.022)
+    shakeout_cost = 1.8
 
     epsilon: Probability = 0.1
 
@@ -195,7 +198,7 @@ class DecayingGreedy(Argmax):
 
     name = "decaying-greedy"
     kernel = "policies.greedy:decaying_greedy"
-    step_cost = (4.5, 0.1)
+    step_cost = (3.3, 0.008)
 
     c: NonNegative = 50.0
 
@@ -232,7 +235,7 @@ class SuccessiveElimination(StochasticPolicy):
 
     name = "successive-elimination"
     kernel = "policies.elimination:successive_elimination"
-    step_cost = (3, 0.04)
+    step_cost = (2.5, 0.002)
 
     def leaping(self, instance: Instance) -> Leaping | str:
         arms = instance.size
@@ -255,6 +258,7 @@ class RoundRobin(Fixed):
 
     name = "round-robin"
     kernel = "policies.schedules:round_robin"
+    step_cost = (1, 0.0004)
 
 
 class FixedArm(Fixed):
@@ -262,6 +266,7 @@ class FixedArm(Fixed):
 
     name = "fixed-arm"
     kernel = "policies.schedules:fixed_arm"
+    step_cost = (0.9, 0.0004)
 
     arm: Annotated[Whole, Field(ge=0)] = 0
 

@@ -110,7 +110,8 @@ class RewardTable(UserTable, Adversary):
 
     kind = "table"
     kernel = "worlds.adversaries:table"
-    step_cost = (0, 0.2)
+    scripted = True
+    step_cost = (0, 0.4)
 
     losses: Annotated[bool, Field(strict=True)] = False
 
@@ -134,6 +135,7 @@ class AdviceTable(UserTable):
 
     kind = "advice-table"
     kernel = "worlds.advice:advice_table"
+    scripted = True
     game = Game.EXPERTS
 
     outcome: ColumnKey | None = None

@@ -1,21 +1,17 @@
 """The columns of the game of expert advice."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from regretlab.catalogue.experts import ExpertPolicy, NoisyExperts
 from regretlab.cell import Cell
 from regretlab.play.control import Control
 from regretlab.play.stepping import step
 
 
 def columns(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> dict[str, Any]:
-    # Where neither side flips a coin, every run is the same.
-    alike = (
-        not isinstance(cell.instance, NoisyExperts) and cast(ExpertPolicy, cell.policy).in_every_run
-    )
+    alike = cell.policy.plays_alike(cell.instance)
     rounds, right, theirs, _ = step(cell, runs[:1] if alike else runs, horizons, control)
     mistakes, best = (
         np.broadcast_to(counts, (len(horizons), len(runs)))
