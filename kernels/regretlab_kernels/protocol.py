@@ -15,7 +15,7 @@ Names = tuple[str, ...]
 
 
 class Seat(NamedTuple):
-    """All that a policy sees. Columns have a row for each arm, and start at 0."""
+    """All that a policy sees. Columns start at 0, and all but `coins` have a row for each arm."""
 
     arms: int
     horizon: float  # for policies that are tuned to it
@@ -65,7 +65,9 @@ class Leaper:
 
 @dataclass(frozen=True)
 class Policy:
-    choose: Callable[..., Number]  # (seat, t) -> arm; asking twice is asking a copy
+    # (seat, t) -> arm. An adversary may ask first, with its own coins, so a call must not change
+    # the law of the next.
+    choose: Callable[..., Number]
     learn: Callable[..., None] = nothing  # (seat, t, pull)
     start: Callable[..., Any] = nothing  # (seat)
     notes: Names = ()
@@ -78,6 +80,10 @@ class Policy:
     erratic: bool = False  # its last arm is no guide to its next
     one_at_a_time: bool = False  # it needs Lanes of width 1
     on_gaussian: "Policy | None" = None  # its form for unbounded rewards, if that differs
+
+    def __post_init__(self) -> None:
+        if isinstance(self.notes, str) or isinstance(self.memos, str):
+            raise TypeError('notes and memos are tuples of names, such as ("weights",)')
 
 
 @jitable

@@ -79,16 +79,16 @@ def stepper(policy: Policy, world: World, width: int) -> Callable[[Any], None]:
                 run = min(first + group * width + lane_numbers(seat.pulls[0]), job.runs - 1)
                 open_streams(stage, seat, job.reward_key, job.coin_key, job.first_run + run)
                 start_world(stage, seat)
-                own = start_policy(seat)
+                own, last_arm = start_policy(seat), 0 * run
 
-            played, arm = 0, seat.pulls[0]
+            played = 0
             for row in range(len(job.horizons)):
                 while played < job.horizons[row]:
                     if abandoned(job.signals):
                         return
                     until = min(played + stretch, job.horizons[row])
                     for t in range(played, until):
-                        arm = play_round(job, room, groups, own, t, arm)
+                        last_arm = play_round(job, room, groups, own, t, last_arm)
                     played = until
                     share = played / job.horizons[len(job.horizons) - 1]
                     report_progress(job, first + lanes * share)

@@ -10,7 +10,9 @@ from regretlab.catalogue.stochastic_kinds import StochasticPolicy
 from regretlab.cell import Cell
 from regretlab.play.control import Control
 from regretlab.play.leaping import step_then_leap
+from regretlab.play.route import leaping
 from regretlab_kernels.chance.streams import STATE_WORDS, open_stream
+from regretlab_kernels.leap.index import load_tapes
 from regretlab_kernels.machine import WIDTH, columns, flat, jitable
 from regretlab_kernels.machine.compiling import FLAGS
 from regretlab_kernels.machine.lanes import lane_numbers
@@ -31,6 +33,16 @@ def cell_of(policy, instance, horizons, method="step", runs=8, seed=0):
     instance = dict(instance)
     entries = INSTANCES[instance.pop("kind")](**instance), POLICIES[policy.pop("name")](**policy)
     return Cell(*entries, "instance", "policy", tuple(map(int, horizons)), runs, seed, method)
+
+
+def _leaps(name):
+    return not isinstance(leaping(cell_of(name, {"kind": "bernoulli", "gap": 0.1}, [10])), str)
+
+
+LEAPING = list(filter(_leaps, STOCHASTIC))
+INDEX_POLICIES = [
+    name for name in LEAPING if POLICIES[name]().load_kernel().leaper.start is load_tapes
+]
 
 
 def tallies(cell, runs=None):

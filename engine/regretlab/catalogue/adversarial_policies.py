@@ -17,6 +17,7 @@ Rate = Annotated[Real, Field(ge=0, le=1e100)]
 
 class AdversarialPolicy(Policy):
     game = Game.ADVERSARIAL
+    weighs = "probabilities"
 
     def refusal(self, instance: Instance, horizons: Sequence[int]) -> str | None:
         if instance.game is Game.EXPERTS:
@@ -47,6 +48,7 @@ class FollowTheLeader(AdversarialPolicy):
 
     name = "follow-the-leader"
     kernel = "policies.leader:follow_the_leader"
+    weighs = "losses"
     step_cost = (0.8, 0.65)
     draw_cost = (1, 0.05)
 

@@ -123,6 +123,7 @@ class Leaping(Protocol):
 
 class Policy(Entry):
     name: ClassVar[str]
+    weighs: ClassVar[str | None] = None  # what a trace calls its scores, if it has any
     step_cost = (4.0, 1.0)
     shakeout_cost: ClassVar[float] = 0  # more ns per arm and round, for as many rounds as arms
     # For a policy that learns a scripted instance once for many runs: the `step_cost` that is left.

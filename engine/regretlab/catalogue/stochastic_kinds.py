@@ -60,12 +60,15 @@ class Fixed(StochasticPolicy):
 class Argmax(StochasticPolicy):
     """A policy that takes the largest of the arms' scores, and so can meet a tie."""
 
+    weighs: ClassVar[str | None] = "means"
+
     ties: Ties = "random"
 
 
 class Learning(Argmax):
     """A policy that pulls each bad arm about ln T times a constant, and so can leap."""
 
+    weighs = "indices"
     pace: ClassVar = INDEX
 
     def pulls_per_log(self, instance: Instance, mean: float, best: float) -> float:

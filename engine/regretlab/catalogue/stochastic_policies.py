@@ -154,6 +154,7 @@ class Thompson(Optimal):
 
     name = "thompson"
     kernel = "policies.thompson:thompson"
+    weighs = "draws"
     step_cost = (2, 6.5)
     gaussian_step_cost = (2, 1.5)
     pace = THINNING
@@ -211,6 +212,7 @@ class ExploreThenCommit(Argmax, Fixed):
 
     name = "explore-then-commit"
     kernel = "policies.commit:explore_then_commit"
+    weighs = None
 
     pulls: Annotated[Whole, Field(ge=1, le=MAX_HORIZON)] | None = None
 

@@ -39,6 +39,7 @@ def leap(
     from regretlab_kernels.leap import bandit, driver
 
     instance, leaper = cell.instance, policy_of(cell).leaper
+    assert leaper, f"the catalogue says that {cell.policy.name} leaps, but its kernel has no leaper"
     world = instance.load_kernel()
     kernel = compiled(cell, "leap", lambda: driver.leaping(leaper, world, instance.bounded))
     handed = driver.HandOver(

@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from regretlab.catalogue.adversarial_policies import AdversarialPolicy, FollowTheLeader
 from regretlab.catalogue.base import Game, Policy
 from regretlab.catalogue.experts import ExpertPolicy
-from regretlab.catalogue.stochastic_kinds import Argmax, Fixed, Learning
-from regretlab.catalogue.stochastic_policies import Thompson
 from regretlab.cell import Cell
 from regretlab.play.batch import COLUMNS
 from regretlab.play.best_arm import drops
@@ -21,16 +18,6 @@ from regretlab.play.stepping import step
 from regretlab.plugins.entry import OwnState
 
 Line = dict[str, Any]
-
-# What a policy's scores are. The first class that fits decides.
-_WEIGHED = {
-    Fixed: None,
-    Thompson: "draws",
-    Learning: "indices",
-    FollowTheLeader: "losses",
-    AdversarialPolicy: "probabilities",
-    Argmax: "means",
-}
 
 
 def rounds(cell: Cell, run: int, shown: range, control: Control) -> list[Line]:
@@ -49,7 +36,7 @@ def rounds(cell: Cell, run: int, shown: range, control: Control) -> list[Line]:
 
 
 def _pulls(policy: Policy, tallies: Tallies) -> Iterator[Line]:
-    key = next((key for kind, key in _WEIGHED.items() if isinstance(policy, kind)), None)
+    key = policy.weighs
     if isinstance(policy, OwnState) and "scores" in policy.plugin.wanted:
         key = "scores"
     arms = np.diff(tallies.pulls, axis=0).argmax(axis=1).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from regretlab_kernels.chance.flips import count_heads
 from regretlab_kernels.job import Job, abandoned, record, report_progress
 from regretlab_kernels.machine import Column, flat, jitable
-from regretlab_kernels.policies.best_arm import NOTES
+from regretlab_kernels.policies.best_arm import NOTES, Review
 from regretlab_kernels.protocol import Seat, World
 from regretlab_kernels.seating import Room, Seating, clear, open_streams
 
@@ -25,7 +25,7 @@ def _pull(seat: Seat, dice: Column, spare: Column, arm: int, times: int) -> None
     seat.rewards[arm] += count_heads(dice, times, seat.shown[arm], spare, arm)
 
 
-def sampler(review: Callable[..., tuple[int, int]], world: World) -> Callable[[Any], None]:
+def sampler(review: Review, world: World) -> Callable[[Any], None]:
     """The scores that it records are 1 for the live arms, so a run has stopped if one is left."""
     start_world, take_seats = world.start, _SEATING.seater
 

@@ -1,11 +1,8 @@
 """A best-arm policy that writes down each moment at which it drops arms, for a trace."""
 
-from collections.abc import Callable
-
 from regretlab_kernels.machine import Column, jitable
+from regretlab_kernels.policies.best_arm import Review
 from regretlab_kernels.protocol import Seat
-
-Review = Callable[..., tuple[int, int]]
 
 
 def logged(review: Review) -> Review:

@@ -7,6 +7,7 @@ import numpy as np
 from regretlab_kernels.chance.discrete import binomial
 from regretlab_kernels.chance.streams import next_word
 from regretlab_kernels.machine import (
+    ONE_BITS,
     Column,
     Number,
     any_lane,
@@ -18,14 +19,14 @@ from regretlab_kernels.machine import (
 )
 
 STOCKED = 64
-_LOW_HALF, _ONE_BITS = np.uint64(2**32 - 1), np.uint64(0x3FF << 52)
+_LOW_HALF = np.uint64(2**32 - 1)
 _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 _MOST_BY_WORDS = 192  # beyond this, one binomial draw is faster
 
 
 @jitable
 def _is_nonzero(word: Any) -> Any:
-    return float_of((word >> 32) | (word & _LOW_HALF) | _ONE_BITS) > 1
+    return float_of((word >> 32) | (word & _LOW_HALF) | ONE_BITS) > 1
 
 
 @jitable
@@ -61,7 +62,7 @@ def stock_flips(stream: Column, stock: Column, coin: int, chance: Number) -> Non
 def stocked_flip(stock: Column, coin: int, t: int) -> Number:
     """Flip t mod STOCKED, as 0 or 1."""
     bit = (bits_of(stock[coin]) >> (t & (STOCKED - 1))) & _ONE
-    return float_of((_NONE - bit) & _ONE_BITS)
+    return float_of((_NONE - bit) & ONE_BITS)
 
 
 @jitable

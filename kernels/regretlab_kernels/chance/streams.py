@@ -7,14 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from regretlab_kernels.machine import Column, Number, bits_of, float_of, jitable, where
+from regretlab_kernels.machine import ONE_BITS, Column, Number, bits_of, float_of, jitable, where
 
 STATE_WORDS = 4
 Key: TypeAlias = tuple[np.uint64, ...]  # as many words
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_ONE_BITS = np.uint64(0x3FF << 52)
 
 
 @jitable
@@ -54,7 +53,7 @@ def uniform(stream: Column, drawing: Any = True) -> Number:
 @jitable
 def uniform_from(word: Any) -> Number:
     """From the word's upper 52 bits."""
-    return float_of((word >> 12) | _ONE_BITS) - (1 - 2.0**-53)
+    return float_of((word >> 12) | ONE_BITS) - (1 - 2.0**-53)
 
 
 @jitable

@@ -20,6 +20,7 @@ from regretlab_kernels.machine.compiling import (
     outlined,
 )
 from regretlab_kernels.machine.lanes import (
+    ONE_BITS,
     WIDTH,
     Number,
     any_lane,
@@ -36,6 +37,7 @@ from regretlab_kernels.machine.memo import Memo, memo_over
 from regretlab_kernels.machine.pipelines import KernelCompiler
 
 __all__ = [
+    "ONE_BITS",
     "WIDTH",
     "Column",
     "Interval",

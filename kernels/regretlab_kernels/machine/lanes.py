@@ -250,6 +250,7 @@ def _reinterpret(scalar: types.Type) -> Any:
 
 
 bits_of, float_of = _reinterpret(WORD), _reinterpret(FLOAT)
+ONE_BITS = np.float64(1).view(np.uint64)
 
 
 def polynomial(coefficients: Sequence[float]) -> Any:

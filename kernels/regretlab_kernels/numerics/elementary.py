@@ -11,6 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from regretlab_kernels.machine import (
+    ONE_BITS,
     Number,
     bits_of,
     float_of,
@@ -30,8 +31,8 @@ _SMALLEST_NORMAL = 2.0**-1022
 # In x + _ROUNDER, the low bits of the significand hold x as an integer.
 _ROUNDER = 1.5 * 2**52
 
-_ONE_BITS, _ROOT_HALF_BITS, _ROUNDER_BITS = np.array([1, 0.5**0.5, _ROUNDER]).view(np.uint64)
-_CENTRE, _SIGNIFICAND_BITS = _ONE_BITS - _ROOT_HALF_BITS, np.uint64(2**52 - 1)
+_ROOT_HALF_BITS, _ROUNDER_BITS = np.array([0.5**0.5, _ROUNDER]).view(np.uint64)
+_CENTRE, _SIGNIFICAND_BITS = ONE_BITS - _ROOT_HALF_BITS, np.uint64(2**52 - 1)
 
 _atanh_tail = polynomial([2 / (2 * i + 3) for i in range(9)])
 _exp_tail = polynomial([1 / math.factorial(i + 2) for i in range(12)])

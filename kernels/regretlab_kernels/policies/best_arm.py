@@ -7,6 +7,7 @@ blocks and passes made so far, and the run ends when one is left.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from regretlab_kernels.chance.streams import uniform
 from regretlab_kernels.machine import Column, jitable, where
 from regretlab_kernels.protocol import Seat
 
+Review = Callable[..., tuple[int, int]]
 NOTES = ("earlier", "fresh")  # an arm's rewards before this phase, and in it
 
 
@@ -68,7 +70,7 @@ def uniform_sampling(seat: Seat, live: Column, count: int, blocks: int, _: int) 
 def median_elimination(
     seat: Seat, live: Column, count: int, blocks: int, _: int
 ) -> tuple[int, int]:
-    earlier, fresh = seat.notes
+    earlier, fresh = seat.notes.earlier, seat.notes.fresh
     if blocks:
         for place in range(count):
             arm = live[place]

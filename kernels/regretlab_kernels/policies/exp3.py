@@ -76,17 +76,17 @@ def _weigh_anytime(seat: Seat, t: int) -> None:
 
     The rate is within 1/128 of the anchor, so the series is off by under 2⁻⁵⁸ of a unit weight.
     """
-    (weights, losses, anchored), memo = seat.notes, seat.memo
+    notes, memo = seat.notes, seat.memo
     eta = _falling_rate(seat, t + 1)
     if any_lane(memo.reward < 1):
-        anchored[memo.arm] = decay(memo.anchor, memo.loss)
+        notes.anchored[memo.arm] = decay(memo.anchor, memo.loss)
     outdated, faded = eta < memo.anchor * (1 - 1 / 128), memo.total < 1 / 32
     if any_lane(outdated | faded):
         memo.anchor = where(outdated, eta, memo.anchor)
-        _reweigh(seat, anchored, memo.anchor, outdated | faded)
+        _reweigh(seat, notes.anchored, memo.anchor, outdated | faded)
     fall, summed = memo.anchor - eta, 0.0
     for k in range(seat.arms):
-        weights[k] = weight = anchored[k] * _exp_near_zero(fall * losses[k])
+        notes.weights[k] = weight = notes.anchored[k] * _exp_near_zero(fall * notes.losses[k])
         summed += weight
     memo.total = summed
 

@@ -18,7 +18,7 @@ _INFINITE = 1e200  # stands for an infinite rate, whose product with a loss of 0
 
 @jitable
 def _reweigh(seat: Seat, eta: Number, smallest: Number) -> None:
-    weights, losses = seat.notes
+    weights, losses = seat.notes.weights, seat.notes.losses
     summed = 0.0
     for k in range(seat.arms):
         weights[k] = weight = decay(eta, losses[k] - smallest)
@@ -42,7 +42,7 @@ def _start_hedge(seat: Seat) -> None:
 
 @jitable
 def _learn_hedge(seat: Seat, t: int, _: Pull) -> None:
-    (eta,), (weights, losses) = seat.settings, seat.notes
+    eta, weights, losses = seat.settings[0], seat.notes.weights, seat.notes.losses
     of_whole_loss, summed = seat.memo.discount, 0.0
     for k in range(seat.arms):
         loss = 1 - seat.shown[k]
@@ -94,7 +94,7 @@ def _steep_gap(seat: Seat, eta: Number) -> Number:
 
     Losses count from a leader's, so that the gap is exactly 0 when all leaders fare alike.
     """
-    (weights, losses), memo = seat.notes, seat.memo
+    weights, losses, memo = seat.notes.weights, seat.notes.losses, seat.memo
     before, after, leaders_loss = least(losses), math.inf, 0.0
     for k in range(seat.arms):
         after = min(after, losses[k] + (1 - seat.shown[k]))

@@ -50,6 +50,7 @@ def _build(index: Index, check: Check, first_pulls: bool, bounded: bool) -> Poli
         policy = _scoring_every_round(index, check, first_pulls, bounded)
     else:
         policy = _scoring_at_pulls(index, check, bounded)
+    # Trying the screen costs compile time, so only an index that names `kl_upper` gets the try.
     if "kl_upper" in index.__code__.co_names and "t" in wanted and bounded and first_pulls:
         policy = screened(policy, index)
     if "variance" in wanted and not bounded:  # a leap knows the variance of coins only

@@ -9,7 +9,7 @@ from regretlab_kernels.ties import arm_with
 
 @jitable
 def _choose(seat: Seat, _: int) -> Number:
-    (gains,), memo = seat.notes, seat.memo
+    gains, memo = seat.notes.gains, seat.memo
     for k in range(seat.arms if seat.traced else 0):
         seat.scores[k] = gains[k]
     if seat.random_ties and any_lane(memo.second == memo.best):
@@ -20,7 +20,7 @@ def _choose(seat: Seat, _: int) -> Number:
 @jitable
 def _learn(seat: Seat, _: int, __: Pull) -> None:
     """An arm's gain is −L. Ties are rare, so the pass that adds the losses also finds the arm."""
-    (gains,), memo = seat.notes, seat.memo
+    gains, memo = seat.notes.gains, seat.memo
     best = second = -math.inf
     leader = 0.0
     for k in range(seat.arms):

@@ -71,7 +71,7 @@ def _power(base: float, exponent: Number) -> Number:
 
 @jitable
 def _penalise(seat: Seat, t: int, outcome: Number) -> None:
-    (beta, eta), (weights, mistakes) = seat.settings, seat.notes
+    (beta, eta), weights, mistakes = seat.settings, seat.notes.weights, seat.notes.mistakes
     for k in range(seat.arms):
         wrong = abs(seat.shown[k] - outcome)
         mistakes[k] += wrong

@@ -48,6 +48,11 @@ def on_notes(index: Index, mean_as: Any = None) -> Index:
 def _called(index: Index, head: str, places: Mapping[str, str], **known: Any) -> Index:
     """Numba cannot pick arguments by name, so the call is written out."""
     names, wanted = inspect.signature(index).parameters, wanted_by(index)
+    if set(list(names)[: len(wanted)]) != wanted:
+        raise TypeError(
+            f"{index.__name__}({', '.join(names)}) must name its statistics before its parameters; "
+            f"the statistics are {', '.join(STATISTICS)}"
+        )
     settings = (f"seat.settings[{place}]" for place in range(len(names)))
     passed = ", ".join(places[name] if name in wanted else next(settings) for name in names)
     return jitable(eval(f"lambda {head}: index({passed})", globals() | known | {"index": index}))

@@ -25,7 +25,7 @@ def _step(root: float, squares: Number, cubes: Number, fourths: Number) -> Numbe
 
 @jitable
 def _survey(seat: Seat, x: Number) -> None:
-    (_, losses, inverses), memo = seat.notes, seat.memo
+    losses, inverses, memo = seat.notes.losses, seat.notes.inverses, seat.memo
     second = third = fourth = 0.0
     smallest = math.inf
     for k in range(seat.arms):
@@ -62,7 +62,7 @@ def _charge_and_guess(seat: Seat, t: int, pull: Pull) -> None:
 
 @jitable
 def _solve(seat: Seat, t: int) -> None:
-    (weights, _, inverses), memo = seat.notes, seat.memo
+    weights, inverses, memo = seat.notes.weights, seat.notes.inverses, seat.memo
     root, x = math.sqrt(t + 2), memo.x
     while True:
         _survey(seat, x)

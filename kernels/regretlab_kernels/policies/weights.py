@@ -28,17 +28,17 @@ def total_of(column: Column) -> Number:
 def choose_by_weight(seat: Seat, _: int) -> Number:
     """Draw an arm, for a policy that has the note `weights` and the memo `total`.
 
-    That is summed in the arms' order, so the running sum reaches it exactly, and an arm of no
+    The total is summed in the arms' order, so the running sum reaches it exactly, and an arm of no
     weight is never drawn.
     """
     weights, total = seat.notes.weights, seat.memo.total
     for k in range(seat.arms if seat.traced else 0):
         seat.scores[k] = weights[k] / total
-    target, below = uniform(seat.coins) * total, weights[0]
-    arm = where(below <= target, 1.0, 0.0)
+    target, running = uniform(seat.coins) * total, weights[0]
+    arm = where(running <= target, 1.0, 0.0)
     for k in range(1, seat.arms - 1):
-        below += weights[k]
-        arm += below <= target
+        running += weights[k]
+        arm += running <= target
     return arm
 
 

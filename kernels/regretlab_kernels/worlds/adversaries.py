@@ -27,7 +27,7 @@ def restock(stage: Backstage, seat: Seat, t: int, chances: Column) -> None:
 
 
 def _adversary(
-    prepare: Callable[..., Any], reward: Callable[..., Number], alike: bool = False
+    prepare: Callable[..., Any], reward: Callable[..., Number], *notes: str, alike: bool = False
 ) -> World:
     """`reward(stage, t, k, prepared)` is given what `prepare(stage, seat, t)` returned."""
 
@@ -38,8 +38,7 @@ def _adversary(
             seat.shown[k] = shown = reward(stage, t, k, prepared)
             stage.notes.totals[k] += shown
 
-    notes = "totals", "stock", "phases"
-    return World(pay_shown, deal, report=totals, notes=notes, same_in_every_run=alike)
+    return World(pay_shown, deal, report=totals, notes=("totals", *notes), same_in_every_run=alike)
 
 
 @jitable
@@ -54,13 +53,13 @@ def _stock_fixed_coins(stage: Backstage, seat: Seat, t: int) -> None:
 
 @jitable
 def _stock_the_phases_coins(stage: Backstage, seat: Seat, t: int) -> None:
-    (gap, starts), (_, stock, begun) = stage.settings, stage.notes
-    phases = int(in_lane(begun, 0, 0))
+    gap, starts = stage.settings
+    phases = int(in_lane(stage.notes.phases, 0, 0))  # how many have begun
     if t == starts[phases] or t % STOCKED == 0:
-        begun[0] = phases = phases + (t == starts[phases])
+        stage.notes.phases[0] = phases = phases + (t == starts[phases])
         first, rest = (1.0, 1 - gap) if phases % 2 else (gap, 0.0)
         for k in range(seat.arms):
-            stock_flips(stage.dice, stock, k, rest if k else first)
+            stock_flips(stage.dice, stage.notes.stock, k, rest if k else first)
 
 
 @jitable
@@ -94,7 +93,7 @@ def predicting(policy: Policy) -> World:
     return _adversary(predict, _unless_predicted)
 
 
-coin_flips = _adversary(_stock_fixed_coins, _flip)
-alternating = _adversary(_stock_the_phases_coins, _flip)
+coin_flips = _adversary(_stock_fixed_coins, _flip, "stock")
+alternating = _adversary(_stock_the_phases_coins, _flip, "stock", "phases")
 table = _adversary(_find_row, _cell, alike=True)
 leader_trap = _adversary(nothing, _trap, alike=True)

@@ -60,7 +60,7 @@ def splitting(voter: Voter) -> World:
 
     @jitable
     def play(stage: Backstage, seat: Seat, t: int) -> tuple[Number, Number]:
-        (budget, scale), (_, ranked, before) = stage.settings, stage.notes
+        (budget, scale), ranked, before = stage.settings, stage.notes.ranked, stage.notes.before
         for rank in range(seat.arms):
             before[rank], seat.shown[rank] = ranked[rank] if t else rank / scale, 1.0
         noes = seat.arms // 2

@@ -14,13 +14,9 @@ from regretlab.catalogue.stochastic_policies import BayesUcb
 from regretlab_kernels.leap import bandit
 from regretlab_kernels.machine import jitable, where
 from regretlab_kernels.policies.index import index_policy
-from tests.kernels.harness import cell_of, on_both_families, tallies
+from tests.kernels.harness import INDEX_POLICIES, cell_of, on_both_families, tallies
 from tests.kernels.leap.tapes import step_on_tapes
 
-INDEX_POLICIES = [
-    *("ucb1", "kl-ucb", "kl-ucb-plus", "moss", "ucb-v", "ucb-tuned", "imed", "greedy"),
-    "bayes-ucb",
-]
 EDGES = st.sampled_from([0.0, 0.002, 0.5, 0.998, 1.0])
 MEANS = st.lists(st.floats(0, 1) | st.floats(0.4, 0.6) | EDGES, min_size=2, max_size=6)
 HORIZONS = st.sets(st.integers(1, 200) | st.integers(10**4, 60_000), min_size=1, max_size=4)

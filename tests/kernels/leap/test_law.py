@@ -16,11 +16,10 @@ from regretlab_kernels.leap.posteriors import BETA
 from regretlab_kernels.leap.thompson import thompson_leaper
 from regretlab_kernels.machine import jitable
 from regretlab_kernels.policies.thompson import thompson
-from tests.kernels.harness import STOCHASTIC, cell_of, on_both_families, tallies
+from tests.kernels.harness import LEAPING, cell_of, on_both_families, tallies
 
 LIMIT = 4  # standard errors
 MEANS = [0.45, 0.7, 0.3, 0.5]
-LEAPING = [name for name in STOCHASTIC if name != "epsilon-greedy"]
 CASES = [
     *on_both_families(LEAPING),
     ({"name": "thompson", "a": 0.3, "b": 0.5}, "bernoulli"),

@@ -8,8 +8,7 @@ import pytest
 
 from regretlab.play.control import Control, Stopped
 from regretlab.play.leaping import step_then_leap
-from tests.kernels.harness import cell_of, on_both_families, tallies
-from tests.kernels.leap.test_law import LEAPING
+from tests.kernels.harness import LEAPING, cell_of, on_both_families, tallies
 
 FAR = 10**15
 

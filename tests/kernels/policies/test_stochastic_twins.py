@@ -10,7 +10,8 @@ from scipy import stats
 
 from regretlab.play.control import Control
 from regretlab.play.stepping import step
-from tests.kernels.harness import STOCHASTIC, cell_of, on_both_families, tallies
+from regretlab_kernels.policies.index import index_policy
+from tests.kernels.harness import INDEX_POLICIES, STOCHASTIC, cell_of, on_both_families, tallies
 from tests.naive import Setting, twin
 
 ROUNDS = 150
@@ -78,11 +79,11 @@ def agreement(policy, kind, twin_policy=None):
         leader = max(player.arms, key=lambda k: player.sums[k] / max(player.pulls[k], 1))
         other = player.choose()
         ours, theirs = ours + (arm == leader != other), theirs + (other == leader != arm)
-    return stats.binomtest(int(ours), int(ours + theirs)).pvalue
+    return stats.binomtest(int(ours), int(ours + theirs)).pvalue if ours + theirs else 1
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), on_both_families(["thompson", "epsilon-greedy", "decaying-greedy", "uniform"])
+    ("name", "kind"), on_both_families([name for name in STOCHASTIC if name not in INDEX_POLICIES])
 )
 def test_random_choices_have_the_twins_law(name, kind):
     assert agreement(policy_of(name), kind) > 1e-4
@@ -91,6 +92,11 @@ def test_random_choices_have_the_twins_law(name, kind):
 def test_a_law_that_is_slightly_off_fails():
     off = {"name": "epsilon-greedy", "epsilon": 0.13}
     assert agreement({"name": "epsilon-greedy"}, "bernoulli", off) < 1e-4
+
+
+def test_a_misspelt_statistic_is_named():
+    with pytest.raises(TypeError, match=r"\(mean, puls, t\) must name its statistics"):
+        index_policy(lambda mean, puls, t: mean)
 
 
 def test_greedy_spreads_its_pulls_over_arms_that_never_pay():
