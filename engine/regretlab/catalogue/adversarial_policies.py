@@ -50,7 +50,7 @@ class FollowTheLeader(AdversarialPolicy):
     kernel = "policies.leader:follow_the_leader"
     weighs = "losses"
     step_cost = (0.8, 0.65)
-    draw_cost = (1, 0.05)
+    draw_cost = (1, 0.07)
 
     ties: Ties = "random"
 

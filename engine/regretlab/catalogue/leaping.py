@@ -59,7 +59,7 @@ class Learner:
         per_round = pace.seconds_per_arm_round * (arms + 1)
         if math.isinf(hardness):
             return per_round * (horizon - start)
-        settling = pace.seconds_to_settle * (hardness + arms) * (1 + arms / 30)
+        settling = pace.seconds_to_settle * (hardness + arms) * (1 + arms / 48)
         early, late = (settling * t / (t + settling / per_round) for t in (start, horizon))
         logs = math.log(max(horizon / max(start, pace.rounds_to_step * hardness, 1), 1))
         per_log = pace.seconds_per_log * hardness + 3e-6 * arms

@@ -51,7 +51,7 @@ class StochasticPolicy(Policy):
 class Fixed(StochasticPolicy):
     """A policy whose rounds are known in advance, a stretch at a time."""
 
-    step_cost = (1.6, 0.0006)
+    step_cost = (1.7, 0.0006)
 
     def leaping(self, instance: Instance) -> Leaping | str:
         return Scheduled(100 * instance.size, 1.5e-7 * instance.size)

@@ -155,7 +155,7 @@ class Thompson(Optimal):
     name = "thompson"
     kernel = "policies.thompson:thompson"
     weighs = "draws"
-    step_cost = (2, 6.5)
+    step_cost = (2, 7)
     gaussian_step_cost = (2, 1.5)
     pace = THINNING
 
@@ -253,6 +253,7 @@ class Uniform(Fixed):
 
     name = "uniform"
     kernel = "policies.schedules:uniform_arm"
+    step_cost = (2, 0.001)
 
 
 class RoundRobin(Fixed):
