@@ -94,11 +94,8 @@ def test_many_runs_against_a_plain_loop(name, kind, arms, fresh, timed, report):
     theirs = plain_seconds_per_run(*case)
     runs = max(100, round(0.5 / theirs))
     ratio, detail = against_plain_loop(case, theirs, runs, timed)
-    report(
-        ratio,
-        detail,
-        1 if arms == 1000 or name in ONE_ARM_A_ROUND else 3 if name in HEADLINE else 5,
-    )
+    target = 3 if name in HEADLINE else 5
+    report(ratio, detail, 1 if arms == 1000 or name in ONE_ARM_A_ROUND else target)
     report_estimate(report, sweep(*case, runs), theirs / ratio * runs)
 
 
@@ -106,9 +103,11 @@ def test_many_runs_against_a_plain_loop(name, kind, arms, fresh, timed, report):
 def test_one_run_against_a_plain_loop(name, kind, arms, fresh, timed, report):
     """The run is long enough that a sweep's fixed cost, which is timed apart, does not decide."""
     rounds = 2 * arms
-    while (
-        theirs := plain_seconds_per_run(*(case := case_of(name, kind, arms, rounds, fresh)), 0)
-    ) < 0.15:
+    while True:
+        case = case_of(name, kind, arms, rounds, fresh)
+        theirs = plain_seconds_per_run(*case, seconds=0)
+        if theirs >= 0.15:
+            break
         rounds = round(rounds * min(0.2 / theirs, 8))
     ratio, detail = against_plain_loop(case, theirs, 1, timed)
     report(ratio, detail, 1)

@@ -28,13 +28,8 @@ def _round(policy: Policy, world: World, seating: Seating) -> Callable[..., Numb
     """Several groups of Lanes take each round in turn. They are independent, so the CPU works on
     the next while the last waits for a division, and what depends on t alone is computed once.
     """
-    choose, learn, digest, deal, pay = (
-        policy.choose,
-        policy.learn,
-        policy.digest,
-        world.deal,
-        world.pay,
-    )
+    choose, learn, digest = policy.choose, policy.learn, policy.digest
+    deal, pay = world.deal, world.pay
     take_seats, shared = seating.seater, seating.shared
     guessing = seating.width == 1 and not policy.erratic
 

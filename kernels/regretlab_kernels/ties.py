@@ -27,6 +27,13 @@ def arm_with(seat: Seat, values: Column, best: Number) -> Number:
 
 
 @jitable
+def show(seat: Seat, values: Column) -> None:
+    """Make the values the scores, if a trace reads them."""
+    for k in range(seat.arms if seat.traced else 0):
+        seat.scores[k] = values[k]
+
+
+@jitable
 def first_pull(seat: Seat, t: int) -> Number:
     """One of the arms that have no pull yet, which all tie, by a step of Fisher and Yates' shuffle.
 

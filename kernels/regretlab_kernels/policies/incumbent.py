@@ -4,7 +4,7 @@ import math
 
 from regretlab_kernels.machine import Number, any_lane, jitable, where
 from regretlab_kernels.protocol import Seat
-from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull
+from regretlab_kernels.ties import FIRST_PULLS, arm_with, first_pull, show
 
 NOTES = ("values", *FIRST_PULLS)
 MEMOS = ("incumbent", "lead", "rivals")  # the arm last found best, its value, a bound on the rest
@@ -21,8 +21,7 @@ def best_kept(seat: Seat, t: int) -> Number:
         best = second = -math.inf
         for k in range(seat.arms):
             best, second = max(best, values[k]), max(second, min(best, values[k]))
-        for k in range(seat.arms if seat.traced else 0):
-            seat.scores[k] = values[k]
+        show(seat, values)
         memo.incumbent, memo.lead, memo.rivals = arm_with(seat, values, best), best, second
     return memo.incumbent
 

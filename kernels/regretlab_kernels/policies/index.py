@@ -93,14 +93,13 @@ def _scoring_at_pulls(index: Index, check: Check, bounded: bool) -> Policy:
         keep(seat, pull.arm, score)
 
     @jitable
-    def choose_checked(seat: Seat, t: int) -> Number:
+    def choose(seat: Seat, t: int) -> Number:
         if t == seat.arms or (t > seat.arms and any_lane(seat.memo.lead != seat.memo.lead)):
             check(seat, seat.notes.values, t)
         return best_kept(seat, t)
 
     notes = incumbent.NOTES + statistics.notes_for({"variance"}) * uses_variance
-    chooser = best_kept if check is nothing else choose_checked
-    return Policy(chooser, learn, notes=notes, memos=incumbent.MEMOS)
+    return Policy(choose, learn, notes=notes, memos=incumbent.MEMOS)
 
 
 @jitable

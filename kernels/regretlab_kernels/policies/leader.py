@@ -4,14 +4,13 @@ import math
 
 from regretlab_kernels.machine import Number, any_lane, jitable, where
 from regretlab_kernels.protocol import Policy, Pull, Seat
-from regretlab_kernels.ties import arm_with
+from regretlab_kernels.ties import arm_with, show
 
 
 @jitable
 def _choose(seat: Seat, _: int) -> Number:
     gains, memo = seat.notes.gains, seat.memo
-    for k in range(seat.arms if seat.traced else 0):
-        seat.scores[k] = gains[k]
+    show(seat, gains)
     if seat.random_ties and any_lane(memo.second == memo.best):
         return arm_with(seat, gains, memo.best)
     return memo.leader

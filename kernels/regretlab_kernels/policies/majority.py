@@ -117,11 +117,11 @@ def _follow_one(seat: Seat) -> Number:
     return where(uniform(seat.coins) * total < yes, 1.0, 0.0)
 
 
-def _weighing(decide: Callable[[Seat], Number], uses_coins: bool) -> Voter:
+def _penalising(decide: Callable[[Seat], Number], uses_coins: bool) -> Voter:
     notes = ("weights", "mistakes")
     return Voter(start=_start, notes=notes, decide=decide, observe=_penalise, uses_coins=uses_coins)
 
 
 halving = Voter(start=_start, notes=("weights",), decide=_majority, observe=_drop_the_wrong)
-weighted_majority = _weighing(_weighted_majority, uses_coins=False)
-randomized_majority = _weighing(_follow_one, uses_coins=True)
+weighted_majority = _penalising(_weighted_majority, uses_coins=False)
+randomized_majority = _penalising(_follow_one, uses_coins=True)
