@@ -4,7 +4,7 @@ from typing import Any
 
 import lazy_loader
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The names in __init__.pyi are imported on first use, so a command loads only what it needs.
 _import_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

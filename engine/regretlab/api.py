@@ -11,18 +11,18 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from regretlab.analysis.selection import notes_on_reach
-from regretlab.checks import checked
-from regretlab.collecting import Collector, Options, disk_of
+from regretlab.common.checks import checked
+from regretlab.common.messages import counted, duration, size
 from regretlab.errors import RegretlabError
-from regretlab.messages import counted, duration, size
 from regretlab.play.route import route
 from regretlab.results import Results, stored_in
-from regretlab.schedule.batching import disk_bytes
-from regretlab.schedule.dispatch import Workers
-from regretlab.schedule.pilot import Pilot
-from regretlab.schedule.progress import Progress
-from regretlab.schedule.threads import Threads
-from regretlab.schedule.work import (
+from regretlab.running.collecting import Collector, Options, disk_of
+from regretlab.running.dispatch import Workers
+from regretlab.running.pilot import Pilot
+from regretlab.running.progress import Progress
+from regretlab.running.tasks import disk_bytes
+from regretlab.running.threads import Threads
+from regretlab.running.work import (
     LEAST_BYTES_PER_ROW,
     Shard,
     estimated,
@@ -35,7 +35,7 @@ from regretlab.store.manifest import Manifest
 from regretlab.store.writing import writing
 from regretlab.sweep.grid import Grid, RunCount
 from regretlab.sweep.sweep import Sweep, SweepLike
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab_kernels.parameters import Whole
 
 ThreadCount = Annotated[Whole, Field(ge=1, le=4096)]
@@ -118,7 +118,7 @@ def run(
     progress = Progress(quiet)
     workers: Workers = Threads(threads)
     if scheduler is not None or client is not None:
-        from regretlab.schedule.cluster import Cluster
+        from regretlab.running.cluster import Cluster
 
         workers = Cluster(client, scheduler, progress)
     with closing(progress), closing(workers):
@@ -172,13 +172,13 @@ def plan(
     """
     sweep, workers = _with_runs(sweep, runs), Threads(threads)
     collector = Collector(sweep.name, Grid(sweep), None if out is None else Folder(out))
-    revision, batches = collector.missing(Shard())
+    revision, tasks = collector.missing(Shard())
     with closing(Progress(quiet)) as progress:
-        work = estimated(batches, Pilot(thorough=True, report=progress.preparing))
+        work = estimated(tasks, Pilot(thorough=True, report=progress.preparing))
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for each, disk in zip(work, disk_bytes(work), strict=True):
         amounts = {"rows": each.rows, "seconds": each.seconds, "bytes": disk}
-        if each.batch.cell.tilted:
+        if each.task.cell.tilted:
             amounts |= {"rows": 0, "tilted_rows": each.rows, "tilted_seconds": each.seconds}
         for name, amount in amounts.items():
             totals[each.key][name] += amount
@@ -217,15 +217,15 @@ def plan(
         *notes_on_reach(collector.asked),
         *(f"Needs --replace: {change}." for change in revision.conflicts.values()),
     ]
-    shown: list[Column | str] = [
+    shown: list[TableColumn | str] = [
         "instance",
         "policy",
         "horizon",
         "time",
         "disk",
-        Column("tilted_runs", "tilted runs"),
+        TableColumn("tilted_runs", "tilted runs"),
     ]
-    return Table(rows, [*shown, "method", Column("reason", "why")], notes=notes)
+    return Table(rows, [*shown, "method", TableColumn("reason", "why")], notes=notes)
 
 
 @checked

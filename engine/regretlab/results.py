@@ -9,9 +9,9 @@ from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import regretlab
-from regretlab.checks import checked
+from regretlab.common.checks import checked
 from regretlab.store.folder import Folder
-from regretlab.stored import StoredRows, in_folder
+from regretlab.store.stored import StoredRows, in_folder
 
 Options = ParamSpec("Options")
 Returned = TypeVar("Returned")

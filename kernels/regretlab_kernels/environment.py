@@ -53,7 +53,7 @@ class Environment(Declared):
     family: Supplied[RewardFamily]
 
     def start(self, run: Number) -> None:
-        """Prepare a run, which is numbered within its batch. All state is 0 before this."""
+        """Prepare a run, which is numbered within its task. All state is 0 before this."""
 
     def change_means(self, run: Number, t: int) -> bool:
         """Called before round 0 and at each checkpoint. Returns whether the means have changed."""

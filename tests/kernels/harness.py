@@ -9,12 +9,12 @@ import numba
 import numpy as np
 
 from regretlab.catalogue import INSTANCES, POLICIES
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.policies import policy_model
-from regretlab.cell import Cell
-from regretlab.instance_options import model_for
 from regretlab.play.control import Control
 from regretlab.play.leaping import step_then_leap
 from regretlab.play.route import leap_obstacle
+from regretlab.sweep.instance_options import model_for
 from regretlab_kernels.forms.index import IndexPolicy
 from regretlab_kernels.jit import WIDTH, columns, flat, jitable
 from regretlab_kernels.jit.compiling import FLAGS

@@ -5,7 +5,7 @@ import pytest
 
 import regretlab
 from regretlab import RegretlabError
-from regretlab.rows import SCHEMA
+from regretlab.store.rows import SCHEMA
 from tests.regretlab.sweeps import sweep, write_sweep
 
 POLICIES = [{"name": "ucb1", "alpha": [0.5, 1]}, "round-robin"]

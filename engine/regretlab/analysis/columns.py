@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from regretlab.stored import Labels, StoredRows, listed, parameters_of
-from regretlab.tables import Column, Table
+from regretlab.store.stored import Labels, StoredRows, listed, parameters_of
+from regretlab.tables import Table, TableColumn
 
 MARKS = ("capped", "note")  # the columns that say to which rows a table's notes apply
 
@@ -31,7 +31,7 @@ def with_parameters(table: Table, results: StoredRows, columns: Labels) -> Table
             if each.varies or name in comma_separated(columns):
                 added[name] = values
                 if each.is_numeric and side == each.owner and name not in keys:
-                    shown.append(Column(name, name))
+                    shown.append(TableColumn(name, name))
     for index, row in enumerate(table):
         labels = {key: row[key] for key in ("instance", "policy", "versus") if key in row}
         table[index] = labels | {name: values[index] for name, values in added.items()} | row

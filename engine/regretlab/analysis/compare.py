@@ -12,16 +12,16 @@ from regretlab.analysis.expectation import LinearFunction, expectations
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import Source, cells_by_instance, general_notes, selected
 from regretlab.analysis.tails import RARE_RUNS, RARE_RUNS_MEANING, Tail, tail_of
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.estimates import DOMINATED, Estimate, Indices
+from regretlab.common.messages import counted
 from regretlab.errors import RegretlabError
-from regretlab.estimates import DOMINATED, Estimate, Indices
 from regretlab.games import game_of
 from regretlab.games.best_arm import CAPPED, CAPPED_MEANING
 from regretlab.games.lookup import is_table
-from regretlab.messages import counted
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import Horizons, Labels, StoredRows, listed
-from regretlab.tables import Column, Table
+from regretlab.store.stored import Horizons, Labels, StoredRows, listed
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 MAX_COMPARISONS = 1_000_000
@@ -37,7 +37,7 @@ EXPLANATIONS = {
 }
 COLUMNS = (
     *("instance", "horizon", "policy", "versus", "runs"),
-    Column("difference", "difference [95%]", interval=("low", "high")),
+    TableColumn("difference", "difference [95%]", interval=("low", "high")),
     *("better", "note"),
 )
 

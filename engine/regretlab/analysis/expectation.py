@@ -10,10 +10,10 @@ import numpy as np
 
 from regretlab.analysis.reading import read_aligned, read_blocks
 from regretlab.analysis.tails import Tail, capped_regret, tail_of
-from regretlab.estimates import Estimate, Matrix, Moments
+from regretlab.common.estimates import Estimate, Matrix, Moments
 from regretlab.games.bandit import comparable_pulls, pulls_columns
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 
 # It maps a (horizon, run) matrix for each of its cells to one (quantity, run) matrix. It must be
 # linear, and must treat each run on its own.

@@ -13,12 +13,12 @@ from regretlab.analysis.selection import runs_by_horizon
 from regretlab.analysis.slope import MARKS, has_slope, slope
 from regretlab.analysis.summary import MAX_VALUES_IN_MEMORY
 from regretlab.analysis.tails import RARE_RUNS
-from regretlab.estimates import DOMINATED, Estimate, Matrix, binomial_interval
+from regretlab.common.estimates import DOMINATED, Estimate, Matrix, binomial_interval
 from regretlab.games import game_of
 from regretlab.games.best_arm import BestArm
 from regretlab.games.lookup import expected_best_mean
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 
 
 class Point(NamedTuple):

@@ -8,12 +8,12 @@ from regretlab.analysis.expectation import means
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, general_notes
 from regretlab.analysis.tails import LARGE_SHARE, RARE_RUNS, tail_of
-from regretlab.estimates import DOMINATED
+from regretlab.common.estimates import DOMINATED
 from regretlab.games import game_of
 from regretlab.games.best_arm import CAPPED_MEANING
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
-from regretlab.tables import Column, Table
+from regretlab.store.stored import StoredRows
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import Number, number, with_error
 from regretlab.tables.table import Row
 
@@ -107,7 +107,7 @@ def _table(rows: Iterable[Row], keys: Sequence[str], title: str, notes: Sequence
         title += f", on {name.strip()}"
     return Table(
         ({key: row.get(key) for key in ("policy", *keys)} for row in rows),
-        ["policy", *map(Column, keys, headings)],
+        ["policy", *map(TableColumn, keys, headings)],
         title=title,
         notes=notes,
     )

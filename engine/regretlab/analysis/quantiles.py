@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regretlab.analysis.reading import threaded_map
-from regretlab.estimates import VALUES_PER_CHUNK, Matrix
+from regretlab.common.estimates import VALUES_PER_CHUNK, Matrix
 
 MIN_TO_PARTITION = 4096  # fewer values are simply sorted
 

@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
-from regretlab.estimates import VALUES_PER_CHUNK, Matrix
+from regretlab.common.estimates import VALUES_PER_CHUNK, Matrix
 from regretlab.games import game_of
 from regretlab.games.base import LoadedBlock
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import Block, StoredRows
+from regretlab.store.stored import Block, StoredRows
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,7 +41,7 @@ def read_aligned(
     """One column of several cells, for one short range of runs after another.
 
     Each cell gets a matrix of the shape (horizon, run), with NaN where it lacks a row. The ranges
-    line up even where the cells were saved in different batches. A per-arm column is summed over
+    line up even where the cells were saved in different tasks. A per-arm column is summed over
     the arms.
     """
     indexed = [(b, i) for i, cell in enumerate(cells) for b in results.blocks(cell, [column])]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 
+from regretlab.common.messages import some
 from regretlab.errors import RegretlabError
 from regretlab.games.lookup import (
     built_in_policy,
@@ -13,10 +14,9 @@ from regretlab.games.lookup import (
     is_table,
     stored_gap_at_risk,
 )
-from regretlab.messages import some
 from regretlab.store.folder import Folder
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import Horizons, Labels, StoredRows, in_folder
+from regretlab.store.stored import Horizons, Labels, StoredRows, in_folder
 from regretlab.tables.digits import number
 
 Source = StoredRows | str | PathLike[str]

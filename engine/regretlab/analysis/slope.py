@@ -12,9 +12,9 @@ from regretlab.analysis.expectation import expectations, means
 from regretlab.analysis.pivot import slope_table
 from regretlab.analysis.selection import Source, cells_with_rows, general_notes, selected
 from regretlab.analysis.tails import LARGE_SHARE, RARE_RUNS, RARE_RUNS_MEANING, Tail, tail_of
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.estimates import DOMINATED, Estimate, Matrix
 from regretlab.errors import RegretlabError
-from regretlab.estimates import DOMINATED, Estimate, Matrix
 from regretlab.games import game_of
 from regretlab.games.lookup import (
     fixed_means,
@@ -24,8 +24,8 @@ from regretlab.games.lookup import (
     stochastic_instance,
 )
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import Horizons, Labels, StoredRows
-from regretlab.tables import Column, Table
+from regretlab.store.stored import Horizons, Labels, StoredRows
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels.asymptotics import gaps
 
@@ -55,10 +55,10 @@ EXPLANATIONS = {
 MARKS = {TOO_SHORT: "*", DOMINATED: "†", NOT_LOGARITHMIC: "‡", RARE_RUNS: "§", BELOW_BOUND: "¶"}
 COLUMNS = (
     *("instance", "policy", "from", "to"),
-    Column("slope", "slope [95%]", interval=("low", "high")),
+    TableColumn("slope", "slope [95%]", interval=("low", "high")),
     "limit",
-    Column("lai_robbins", "Lai–Robbins"),
-    Column("complexity", "c*"),
+    TableColumn("lai_robbins", "Lai–Robbins"),
+    TableColumn("complexity", "c*"),
     *("exponent", "note"),
 )
 

@@ -28,14 +28,14 @@ from regretlab.analysis.tails import (
     tilted_chance,
     tilted_regret,
 )
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.estimates import DOMINATED, Moments
 from regretlab.errors import RegretlabError
-from regretlab.estimates import DOMINATED, Moments
 from regretlab.games import game_of
 from regretlab.games.base import LoadedBlock
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import Horizons, Labels, StoredRows
-from regretlab.tables import Column, Table
+from regretlab.store.stored import Horizons, Labels, StoredRows
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
 
@@ -110,13 +110,13 @@ def summary(
             f"{DOMINATED}: the mean and its error are unreliable, and rarer events may be unseen. "
             "Read the quantiles, or add runs."
         )
-    shown: list[Column | str] = ["instance", "policy", "horizon", "runs"]
+    shown: list[TableColumn | str] = ["instance", "policy", "horizon", "runs"]
     for game in dict.fromkeys(map(game_of, results.cells)):
         cells = [cell for cell in results.cells if game_of(cell) is game]
         notes += game.summary_notes(cells, [row for cell in cells for row in rows_of[cell]])
         shown += [column for column in game.summary_columns if column not in shown]
     if above is not None:
-        shown.append(Column("p_above", f"P(regret > {number(above)})", error="p_above_se"))
+        shown.append(TableColumn("p_above", f"P(regret > {number(above)})", error="p_above_se"))
     table = Table(rows, [*shown, "note"], title="Summary", notes=notes)
     return with_parameters(table, results, columns)
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from regretlab.analysis.reading import read_aligned
 from regretlab.analysis.selection import MIN_TILTED_RUNS, tilted_runs_by_horizon
-from regretlab.estimates import VALUES_PER_CHUNK, Estimate, Matrix, Moments
+from regretlab.common.estimates import VALUES_PER_CHUNK, Estimate, Matrix, Moments
 from regretlab.games.lookup import has_random_means, stored_gap_at_risk
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 
 LARGE_SHARE = 0.25  # of the mean. From here on, a note says how much the rare runs carry.
 RARE_RUNS = "rare runs carry"

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from regretlab.catalogue.entries import Instance, families
-from regretlab.messages import brief
+from regretlab.common.messages import brief
 from regretlab_kernels.parameters import (
     MAX_ARMS,
     MAX_HORIZON,

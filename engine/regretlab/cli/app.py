@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from regretlab import __version__
-from regretlab.messages import printable
+from regretlab.common.messages import printable
 from regretlab.tables import Format
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]

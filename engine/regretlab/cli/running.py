@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 
 import regretlab
 from regretlab.cli.app import Folder, FormatOption, Labels, app, number, say
-from regretlab.messages import counted
+from regretlab.common.messages import counted
 from regretlab.tables import Format, Table
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def run(
         elif parsed.folder == studies.FOLDER:
             _conclude(parsed.name, results, out, format)
     except KeyboardInterrupt:
-        say("Stopped. Finished batches are kept; to resume, run the same command again:")
+        say("Stopped. Finished tasks are kept; to resume, run the same command again:")
         say(f"  {shlex.join(['regretlab', *sys.argv[1:]])}")
         raise Exit(128 + stop.number) from None
 

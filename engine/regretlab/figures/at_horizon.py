@@ -12,17 +12,17 @@ from regretlab.analysis.expectation import mean_pulls
 from regretlab.analysis.reading import read_blocks
 from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, runs_by_horizon
 from regretlab.analysis.tails import LEAST_CHANCE, tilted_chance, tilted_regret
+from regretlab.common.estimates import Matrix, binomial_interval
+from regretlab.common.messages import printable
 from regretlab.errors import RegretlabError
-from regretlab.estimates import Matrix, binomial_interval
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, title_with_horizon
 from regretlab.figures.options import Options
 from regretlab.figures.scales import scale_to_fit
 from regretlab.games import game_of
 from regretlab.games.lookup import has_random_means, stochastic_instance
-from regretlab.messages import printable
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 
 TAIL_POINTS = 120
 MAX_ARMS_AS_POINTS = 20  # more arms than this are joined by a line

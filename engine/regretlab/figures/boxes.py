@@ -13,7 +13,7 @@ from regretlab.figures.chart import Chart, lacking, title_with_horizon
 from regretlab.figures.options import Options
 from regretlab.figures.scales import scale_to_fit
 from regretlab.games import game_of
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 
 MAX_OUTLIERS = 200  # for each box; more would only make the file large
 MEAN: style.LineStyle = {

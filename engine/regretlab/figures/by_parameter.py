@@ -18,6 +18,8 @@ from regretlab.analysis.metrics import (
     run_quantiles,
 )
 from regretlab.analysis.selection import at_last_shared_horizon, cells_with_rows
+from regretlab.catalogue.labels import with_values
+from regretlab.common.messages import some
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, lacking, metric_label, title_with_horizon
@@ -25,10 +27,8 @@ from regretlab.figures.lines import Layout, Variable, lay_out, variables
 from regretlab.figures.options import Options
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing, tick_swept_values
 from regretlab.games import game_of
-from regretlab.labels import with_values
-from regretlab.messages import some
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 from regretlab.tables.digits import number
 
 AXIS_LABELS = {"gap": "gap Δ", "arms": "arms K", "complexity": "complexity c* = Σ 1/Δ"}

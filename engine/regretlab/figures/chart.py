@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike
 from regretlab.analysis.metrics import METRICS, Point
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import general_notes
+from regretlab.common.estimates import DOMINATED, Estimate, Matrix
+from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
-from regretlab.estimates import DOMINATED, Estimate, Matrix
 from regretlab.figures import style
 from regretlab.figures.options import DEFAULTS, Options
 from regretlab.figures.scales import scale_to_fit as scale_to_fit
 from regretlab.figures.scales import set_scale
 from regretlab.figures.style import LineStyle
 from regretlab.games.best_arm import CAPPED_MEANING
-from regretlab.messages import counted, some
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 from regretlab.tables.digits import number
 
 MAX_PANELS = 60

@@ -8,13 +8,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from regretlab.catalogue.labels import with_values
+from regretlab.common.messages import suggestion
 from regretlab.errors import RegretlabError
 from regretlab.games.lookup import arm_means, fixed_means
-from regretlab.labels import with_values
-from regretlab.messages import suggestion
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.store.parameters import Owner, Parameter, instance_settings, parameters, settings
-from regretlab.stored import StoredRows, labels_without_values, parameters_of
+from regretlab.store.parameters import (
+    Owner,
+    StoredParameter,
+    instance_settings,
+    parameters,
+    settings,
+)
+from regretlab.store.stored import StoredRows, labels_without_values, parameters_of
 from regretlab_kernels.asymptotics import complexity, gaps
 
 MIN_VALUES_FOR_DEFAULT = 3
@@ -60,12 +66,12 @@ def variables(results: StoredRows, names: Sequence[str]) -> list[Variable]:
 
 def swept(
     cells: Sequence[CellRecord], least: int = MIN_VALUES_FOR_DEFAULT
-) -> list[list[Parameter]]:
+) -> list[list[StoredParameter]]:
     """The choices of x that give lines of at least so many points, with the longest first.
 
     A choice is one parameter of the instances, or the most swept one of each policy.
     """
-    longest: dict[tuple[str, str], tuple[int, Parameter]] = {}
+    longest: dict[tuple[str, str], tuple[int, StoredParameter]] = {}
     for each in parameters(cells):
         by_kind = defaultdict(set)
         for cell in cells if each.is_numeric else ():
@@ -74,7 +80,7 @@ def swept(
             group = (each.owner, kind if each.owner == "policy" else each.name)
             if (count := len(values - {None})) > longest.get(group, (least - 1,))[0]:
                 longest[group] = count, each
-    choices: dict[str, dict[str, Parameter]] = defaultdict(dict)
+    choices: dict[str, dict[str, StoredParameter]] = defaultdict(dict)
     for _, each in sorted(longest.values(), key=lambda pair: -pair[0]):
         choices[each.name if each.owner == "instance" else ""][each.name] = each
     return [list(choice.values()) for choice in choices.values()]
@@ -103,7 +109,7 @@ def has_gaps(cells: Sequence[CellRecord]) -> bool:
     return any(len(set(map(_gap, group))) > 1 for group in groups)
 
 
-def _variable(parameter: Parameter) -> Variable:
+def _variable(parameter: StoredParameter) -> Variable:
     return Variable(parameter.name, parameter.owner, (parameter.key,), parameter.of)
 
 

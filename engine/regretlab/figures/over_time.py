@@ -11,17 +11,17 @@ from regretlab.analysis.expectation import means
 from regretlab.analysis.metrics import METRICS, PER_ROUND, Point, at_horizons, run_quantiles
 from regretlab.analysis.selection import cells_by_instance, cells_with_rows
 from regretlab.analysis.slope import cells_with_regret_curves, has_slope, local_slopes
+from regretlab.common.estimates import Matrix
+from regretlab.common.messages import some
 from regretlab.errors import RegretlabError
-from regretlab.estimates import Matrix
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, lacking, metric_label
 from regretlab.figures.options import Options
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing
 from regretlab.games import game_of
 from regretlab.games.lookup import breaks
-from regretlab.messages import some
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 from regretlab.tables.digits import number
 
 MAX_SLOPES = 15  # per line, because slopes over shorter steps would be mostly noise

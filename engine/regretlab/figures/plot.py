@@ -15,15 +15,15 @@ from pydantic import Field
 from regretlab.analysis.columns import comma_separated
 from regretlab.analysis.metrics import METRICS, PER_RUN
 from regretlab.analysis.selection import Source, cells_with_rows, selected
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.messages import brief, suggestion
+from regretlab.common.paths import output_file
 from regretlab.errors import RegretlabError
 from regretlab.figures import at_horizon, boxes, over_time, style
 from regretlab.figures.by_parameter import by_parameter
 from regretlab.figures.lines import swept
 from regretlab.figures.options import Options, Scale
-from regretlab.messages import brief, suggestion
-from regretlab.paths import output_file
-from regretlab.stored import Horizons, Labels, StoredRows, listed, parameters_of
+from regretlab.store.stored import Horizons, Labels, StoredRows, listed, parameters_of
 
 SUFFIXES = (".pdf", ".svg", ".png")
 MAX_QUANTILES = 20

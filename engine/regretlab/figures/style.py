@@ -17,8 +17,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from regretlab.common.messages import brief, printable
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, printable
 from regretlab.tables.digits import number
 from regretlab.tables.escape import MATH
 

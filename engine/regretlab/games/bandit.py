@@ -5,20 +5,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regretlab.cell import Cell
-from regretlab.estimates import Matrix
+from regretlab.catalogue.cell import Cell
+from regretlab.common.estimates import Matrix
 from regretlab.games.base import MEAN_REGRET, Accumulator, Game, LoadedBlock, Totals
 from regretlab.games.lookup import has_random_means
 from regretlab.store.manifest import CellRecord
-from regretlab.tables import Column
+from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels import RESTARTS, TOLD_PULLS, TOLD_REWARDS
 
 
 class BanditGame(Game):
-    summary_columns: ClassVar[tuple[Column | str, ...]] = (
+    summary_columns: ClassVar[tuple[TableColumn | str, ...]] = (
         *(MEAN_REGRET, "median", "q05", "q95", "q99", "max"),
-        Column("pulls", "mean pulls"),
+        TableColumn("pulls", "mean pulls"),
     )
 
     def accumulators(self, cell: CellRecord) -> list[Accumulator]:

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from regretlab.cell import Cell
-from regretlab.estimates import Indices, Matrix
+from regretlab.catalogue.cell import Cell
+from regretlab.common.estimates import Indices, Matrix
 from regretlab.store.manifest import CellRecord
-from regretlab.tables import Column
+from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels.parameters import GameName
 
-MEAN_REGRET = Column("mean", "regret ± se", error="se")
+MEAN_REGRET = TableColumn("mean", "regret ± se", error="se")
 
 
 class Totals(Protocol):
@@ -72,7 +72,7 @@ class Game(ABC):
     driver: ClassVar[Literal["step", "leap", "sample"]]  # "leap" steps until leaping is faster
     score: ClassVar[str] = "regret"  # the column by which policies are ranked; less is better
     definition: ClassVar[tuple[str, str]]  # a term and its meaning, for the report
-    summary_columns: ClassVar[tuple[Column | str, ...]]
+    summary_columns: ClassVar[tuple[TableColumn | str, ...]]
     has_pulls: ClassVar[bool] = True
     has_regret_curve: ClassVar[bool] = True  # regret accumulates, so it has a slope
     has_log_asymptote: ClassVar[bool] = False  # a good policy's regret approaches a·ln T

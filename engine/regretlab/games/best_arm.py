@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regretlab.cell import Cell
-from regretlab.estimates import Moments, binomial_interval
+from regretlab.catalogue.cell import Cell
+from regretlab.common.estimates import Moments, binomial_interval
 from regretlab.games.bandit import BanditGame, arm_columns, gaps_of
 from regretlab.games.base import Accumulator, LoadedBlock, Totals
 from regretlab.games.lookup import built_in_policy, stochastic_instance
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.tables import Column
+from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels.parameters import GameName
 
@@ -24,7 +24,7 @@ CAPPED_MEANING = (
     "so the mean is too low"
 )
 _ROUNDING = 1e-12  # by this much, a gap may exceed epsilon and still count as correct
-_ERROR_RATE = Column("error_rate", "error rate [95%]", interval=("error_low", "error_high"))
+_ERROR_RATE = TableColumn("error_rate", "error rate [95%]", interval=("error_low", "error_high"))
 
 
 class BestArm(BanditGame):
@@ -38,12 +38,12 @@ class BestArm(BanditGame):
     )
     has_regret_curve = False
     null_if_capped: ClassVar[str | None] = "correct"
-    summary_columns: ClassVar[tuple[Column | str, ...]] = (
-        Column("samples", "samples ± se", error="samples_se"),
-        Column("sample_bound", "T*·kl(δ, 1 − δ)"),
-        Column("sample_scale", "K·ε⁻²·ln(1/δ)"),
+    summary_columns: ClassVar[tuple[TableColumn | str, ...]] = (
+        TableColumn("samples", "samples ± se", error="samples_se"),
+        TableColumn("sample_bound", "T*·kl(δ, 1 − δ)"),
+        TableColumn("sample_scale", "K·ε⁻²·ln(1/δ)"),
         _ERROR_RATE,
-        Column("delta", "δ"),
+        TableColumn("delta", "δ"),
         "capped",
     )
 
@@ -111,7 +111,7 @@ class FixedBudget(BestArm):
         "and it errs if that is above 0.",
     )
     null_if_capped = None
-    summary_columns = (_ERROR_RATE, Column("mean", "simple regret ± se", error="se"))
+    summary_columns = (_ERROR_RATE, TableColumn("mean", "simple regret ± se", error="se"))
 
     def notice(self, cell: Cell) -> str | None:
         return None

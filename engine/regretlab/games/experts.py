@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretlab.cell import Cell
-from regretlab.estimates import Matrix, Moments
+from regretlab.catalogue.cell import Cell
+from regretlab.common.estimates import Matrix, Moments
 from regretlab.games.base import MEAN_REGRET, Accumulator, Game, LoadedBlock, Totals
 from regretlab.games.lookup import built_in_policy
 from regretlab.store.manifest import CellRecord
-from regretlab.tables import Column
+from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 
 
@@ -22,11 +22,11 @@ class Experts(Game):
     has_pulls = False
     summary_columns = (
         MEAN_REGRET,
-        Column("mistakes", "mistakes ± se", error="mistakes_se"),
-        Column("best_mistakes", "best expert"),
+        TableColumn("mistakes", "mistakes ± se", error="mistakes_se"),
+        TableColumn("best_mistakes", "best expert"),
         *("guarantee", "worst_run"),
-        Column("worst_mistakes", "its mistakes"),
-        Column("worst_guarantee", "its guarantee"),
+        TableColumn("worst_mistakes", "its mistakes"),
+        TableColumn("worst_guarantee", "its guarantee"),
     )
 
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from regretlab.catalogue.changing import with_options
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic, family_model_without_theory
-from regretlab.checks import validated
+from regretlab.common.checks import validated
 from regretlab.store.manifest import CellRecord, EntryRecord
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.games.bandit import BanditGame, arm_columns, gaps_of
 from regretlab.games.base import Constants, Totals
 from regretlab.games.lookup import built_in_policy, fixed_means, stochastic_instance
@@ -13,7 +13,7 @@ from regretlab_kernels import OPTIMAL_PULLS, REGRET
 from regretlab_kernels.asymptotics import complexity, lai_robbins
 
 
-class Stochastic(BanditGame):
+class StochasticGame(BanditGame):
     name = "stochastic"
     driver = "leap"
     definition = (

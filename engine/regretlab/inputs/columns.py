@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from regretlab.common.messages import brief, suggestion
 from regretlab.inputs.raw import RawTable, as_number
-from regretlab.messages import brief, suggestion
 
 _DATE = re.compile(r"\d([-/.])\d\d?\1\d|\d:\d\d|^\d{4}-\d\d$|[A-Za-z]{3}.{0,12}\d{4}$")
 _INDEX_NAME = re.compile(

@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from regretlab.common.messages import brief, counted
 from regretlab.errors import RegretlabError
 from regretlab.inputs.columns import is_index_name
 from regretlab.inputs.raw import HEAD_ROWS, MISSING, Chunk, RawTable, is_number
-from regretlab.messages import brief, counted
 
 DELIMITERS = "\t;|, "  # The comma is tried late, because it may be a decimal comma.
 _CHUNK_BYTES = 2**22

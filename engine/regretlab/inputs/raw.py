@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief
 
 MAX_CELLS = 10**9
 HEAD_ROWS = 50

@@ -9,9 +9,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from regretlab.common.messages import brief, counted
 from regretlab.inputs import columns as choose
 from regretlab.inputs.raw import Chunk, RawTable, as_numbers, as_text, check_size
-from regretlab.messages import brief, counted
 from regretlab_kernels.parameters import MAX_ARMS
 
 Keys = Sequence[str | int] | None

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regretlab.common.messages import brief
 from regretlab.inputs import columns as choose
 from regretlab.inputs.raw import MISSING, Chunk, RawTable, as_number, as_numbers, as_text, is_number
 from regretlab.inputs.reading import Keys, check_count, refuse_totals
-from regretlab.messages import brief
 
 LARGEST = 1e100
 _THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"

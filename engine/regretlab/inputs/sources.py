@@ -13,10 +13,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from regretlab.common.messages import brief
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
 from regretlab.inputs.raw import HEAD_ROWS, Chunk, RawTable, as_text, check_size
-from regretlab.messages import brief
-from regretlab.paths import expanded
 
 _PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")

@@ -1,1 +1,1 @@
-"""From a batch to its rows: the only part of the engine that calls the kernels."""
+"""From a task to its rows: the only part of the engine that calls the kernels."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.control import Control
 from regretlab.play.kernels import Request, Totals

@@ -8,15 +8,15 @@ from regretlab_kernels import ABANDON, FRACTION_DONE
 
 
 class Stopped(Exception):
-    """The batch was abandoned, and has no rows."""
+    """The task was abandoned, and has no rows."""
 
 
 class Control:
-    """One batch's stop switch and progress. Kernels look at it every few milliseconds."""
+    """One task's stop switch and progress. Kernels look at it every few milliseconds."""
 
     def __init__(self) -> None:
         self.signals = np.zeros(2)
-        self._before, self._share = 0.0, 1.0  # the present kernel's place in the whole batch
+        self._before, self._share = 0.0, 1.0  # the present kernel's place in the whole task
 
     def stop(self) -> None:
         self.signals[ABANDON] = 1
@@ -33,7 +33,7 @@ class Control:
     def fraction_done(self) -> float:
         return self._before + self._share * float(self.signals[FRACTION_DONE])
 
-    def parts(self, weights: Sequence[float]) -> Iterator["Control"]:
+    def divided(self, weights: Sequence[float]) -> Iterator["Control"]:
         """Divide the present share of progress between kernels that run one after another."""
         before, unit = self._before, self._share / sum(weights)
         for weight in weights:

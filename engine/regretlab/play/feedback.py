@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.errors import RegretlabError
 
 MAX_HISTORY = 2**20  # rounds. With a vector of runs, each option then takes up to half a gigabyte.

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.entries import Entry
 from regretlab.catalogue.stochastic_instances import swap_with_first
-from regretlab.cell import Cell
+from regretlab.common.messages import size
 from regretlab.errors import RegretlabError
-from regretlab.messages import size
 from regretlab.play.control import Control
 from regretlab.play.feedback import explaining_faults, feedback_setup
 from regretlab_kernels import EXTRAS, OPTIMAL_PULLS
@@ -70,7 +70,7 @@ class Request:
     ) -> Totals:
         """Run the kernel that `driver` builds from a layout. It is compiled at its first call."""
         from regretlab_kernels.drivers.job import Job, Values
-        from regretlab_kernels.drivers.layout import Layout, Parts
+        from regretlab_kernels.drivers.layout import KernelClasses, Layout
         from regretlab_kernels.jit import cached_kernel
 
         instance, policy, arms = self.cell.instance, self.cell.policy, self.cell.instance.size
@@ -83,11 +83,11 @@ class Request:
         policy_class, feedback, feedback_values, history = feedback_setup(
             self.cell, policy_class, leaping
         )
-        parts = Parts(policy_class, type(assumed), environment, type(family), feedback)
-        names = [part.__name__ for part in parts]
+        classes = KernelClasses(policy_class, type(assumed), environment, type(family), feedback)
+        names = [each.__name__ for each in classes]
         recipe = repr((driver.__name__, width, policy.kernel, instance.kernel, names))
         if recipe not in _compiled:
-            layout = Layout(parts, width, leaping)
+            layout = Layout(classes, width, leaping)
             _compiled.setdefault(recipe, (layout, cached_kernel(driver(layout), recipe)))
         layout, kernel = _compiled[recipe]
 

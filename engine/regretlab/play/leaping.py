@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.play.control import Control
 from regretlab.play.kernels import MeanChanges, Request, Totals
 from regretlab.play.route import route
@@ -28,9 +28,9 @@ def step_then_leap(
         return step(cell, runs, horizons, control, changes=changes)
     if not hand_over:
         return leap(Request(cell, runs, horizons, control, changes))
-    parts = control.parts([1, 1])  # The hand-over is where the two cost about the same.
-    stepped = step(cell, runs, sorted({*early, int(hand_over)}), next(parts), changes=changes)
-    leapt = leap(Request(cell, runs, late, next(parts), changes), int(hand_over), stepped)
+    shares = control.divided([1, 1])  # The hand-over is where the two cost about the same.
+    stepped = step(cell, runs, sorted({*early, int(hand_over)}), next(shares), changes=changes)
+    leapt = leap(Request(cell, runs, late, next(shares), changes), int(hand_over), stepped)
     leapt.extras[:] += stepped.extras[-1]  # Each kernel has counted the regret of its own rounds.
     pairs = zip(stepped, leapt, strict=True)
     return Totals(*(np.concatenate([first[: len(early)], rest]) for first, rest in pairs))

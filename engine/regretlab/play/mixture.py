@@ -278,7 +278,7 @@ class Mixture:
         return np.array(weights)
 
     def _mixed(self, tilts: np.ndarray, lowered: np.ndarray, raised: np.ndarray) -> np.ndarray:
-        """Σ share·ratio over some tilts. A matrix product could round differently in each batch."""
+        """Σ share·ratio over some tilts. A matrix product could round differently in each task."""
         shares = np.bincount(self._pair_of[tilts], self._shares[tilts])
         low, high = self._pairs[:, np.flatnonzero(shares)]
         terms = lowered.take(low, axis=1) * raised.take(high, axis=1) * shares[shares > 0]

@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab_kernels.parameters import MAX_HORIZON, argument_names

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from regretlab.cell import Cell
+from regretlab.catalogue.cell import Cell
 from regretlab.play.control import Control
 from regretlab.play.kernels import MeanChanges, Request, Totals
 

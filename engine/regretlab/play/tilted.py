@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.cell import Cell
 from regretlab.errors import RegretlabError
 from regretlab.games.lookup import gap_at_risk
 from regretlab.play import mixture
@@ -110,8 +110,8 @@ def play_tilted(
         # The totals at every stop are needed, and there can be many more stops than horizons.
         size = max(_VALUES_IN_MEMORY // (len(tilts.stops(horizons)) * (cell.instance.size + 8)), 1)
         chunks = [runs[start : start + size] for start in range(0, len(runs), size)]
-        parts = control.parts(list(map(len, chunks)))
-        played = [_play(cell, arms, tilts, chunk, horizons, next(parts)) for chunk in chunks]
+        shares = control.divided(list(map(len, chunks)))
+        played = [_play(cell, arms, tilts, chunk, horizons, next(shares)) for chunk in chunks]
     except RegretlabError as error:
         step_then_leap(cell, runs, horizons, control)  # A fault that plain runs have too ends here.
         raise RegretlabError(

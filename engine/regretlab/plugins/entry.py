@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from regretlab.catalogue.entries import Entry, Instance
+from regretlab.catalogue.labels import TABLE, with_values
 from regretlab.catalogue.policies import PolicyEntry, policy_model
-from regretlab.labels import TABLE, with_values
 from regretlab.plugins.capture import digest
 from regretlab.plugins.compiling import Compiler
 from regretlab.plugins.excerpt import POLICY, excerpt

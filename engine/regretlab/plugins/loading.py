@@ -12,9 +12,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from regretlab.common.messages import suggestion
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.messages import suggestion
-from regretlab.paths import expanded
 from regretlab.plugins.capture import LIBRARIES, PYTHON_ITSELF
 
 _NAME = "regretlab_plug_in"

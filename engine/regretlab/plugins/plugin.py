@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, suggestion
 from regretlab.plugins.capture import (
     Captured,
     LibraryName,

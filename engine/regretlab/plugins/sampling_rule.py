@@ -4,8 +4,8 @@ from itertools import product
 
 from regretlab.catalogue.entries import families
 from regretlab.catalogue.policies import built_in_models
+from regretlab.common.messages import suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import suggestion
 from regretlab.plugins.plugin import Plugin
 from regretlab_kernels.declarations import Shape
 from regretlab_kernels.policy import Policy

@@ -14,9 +14,9 @@ import numpy as np
 from pydantic import Field, create_model
 
 from regretlab.catalogue.changing import OPTIONS, OwnMeans, mixed
+from regretlab.catalogue.labels import with_values
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.errors import RegretlabError
-from regretlab.labels import with_values
 from regretlab.plugins.compiling import Compiler
 from regretlab.plugins.entry import find_plugin, kept_name, refuse_reserved_names
 from regretlab.plugins.excerpt import excerpt

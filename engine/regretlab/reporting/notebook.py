@@ -3,9 +3,9 @@
 import html
 from dataclasses import replace
 
-from regretlab.messages import printable
+from regretlab.common.messages import printable
 from regretlab.reporting import records
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 from regretlab.tables import Table
 
 MOST_CELLS = 40

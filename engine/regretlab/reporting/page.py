@@ -21,16 +21,16 @@ from regretlab.analysis.selection import (
 )
 from regretlab.analysis.slope import has_slope, slope
 from regretlab.analysis.summary import final_summary, summary
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.messages import counted, printable
+from regretlab.common.paths import expanded, output_file
 from regretlab.errors import RegretlabError
 from regretlab.figures.at_horizon import has_pulls
 from regretlab.figures.lines import has_gaps
 from regretlab.figures.plot import plot, swept_parameters
 from regretlab.games import game_of
-from regretlab.messages import counted, printable
-from regretlab.paths import expanded, output_file
 from regretlab.reporting import recipe, records
-from regretlab.stored import Horizons, Labels, StoredRows, listed
+from regretlab.store.stored import Horizons, Labels, StoredRows, listed
 from regretlab.tables import Table
 
 # These limits keep the page readable. It says when it leaves something out.

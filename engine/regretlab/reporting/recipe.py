@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tomli_w
 
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.tracing.rebuilding import item
+from regretlab.sweep.rebuilding import item
 
 
 class Settings(NamedTuple):

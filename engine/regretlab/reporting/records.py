@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.stored import StoredRows
+from regretlab.store.stored import StoredRows
 from regretlab.tables import Table
 from regretlab.tables.digits import number
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from regretlab.common.messages import some
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.messages import some
-from regretlab.paths import expanded
-from regretlab.rows import SCHEMA, TILTED_SCHEMA
 from regretlab.store.inventory import Inventory
 from regretlab.store.manifest import CellRecord, Manifest
 from regretlab.store.parts import Part, Piece, Unreadable, damage_error
+from regretlab.store.rows import SCHEMA, TILTED_SCHEMA
 
 MANIFEST, RUNS, INPUTS, REMOVED, WORK = "manifest.json", "runs", "inputs", "removed", ".regretlab"
 TILTED = "tilted"

@@ -25,10 +25,10 @@ from pydantic_core import to_json
 
 import regretlab
 import regretlab_kernels
+from regretlab.catalogue.cell import Cell, HandOverRule, Method
 from regretlab.catalogue.entries import Entry
-from regretlab.cell import Cell, HandOverRule, Method
+from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief
 from regretlab_kernels.parameters import GameName
 
 FORMAT = 1

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from regretlab.catalogue.changing import DEFAULT_DELAY_AND_BATCH
-from regretlab.rows import SCHEMA, build_rows
 from regretlab.store.manifest import CellRecord, EntryRecord
+from regretlab.store.rows import SCHEMA, build_rows
 
 Owner = Literal["instance", "policy"]
 
@@ -21,7 +21,7 @@ SIGNATURE = b"regretlab parameters"  # It tells the file apart from a user's fil
 _NOT_SETTINGS = {"code", "schedule_code", "sha256", "names"}
 
 
-class Parameter(NamedTuple):
+class StoredParameter(NamedTuple):
     name: str  # the key; OWNER_KEY if both owners have that key, unless only this one varies
     owner: Owner
     key: str
@@ -43,7 +43,7 @@ class Parameter(NamedTuple):
         return all(type(value) in (int, float) for value in self.values.values())
 
 
-def parameters(cells: Sequence[CellRecord]) -> list[Parameter]:
+def parameters(cells: Sequence[CellRecord]) -> list[StoredParameter]:
     """Every parameter that is set in these cells. The kind and the name count as parameters."""
     instances = {cell.instance.label: cell for cell in cells}
     policies = {cell.policy.label: cell.policy for cell in cells}
@@ -60,7 +60,7 @@ def parameters(cells: Sequence[CellRecord]) -> list[Parameter]:
     ]
     varies = {(each.owner, each.key): each.varies for each in found}
 
-    def named(parameter: Parameter) -> Parameter:
+    def named(parameter: StoredParameter) -> StoredParameter:
         other = varies.get(
             ("policy" if parameter.owner == "instance" else "instance", parameter.key)
         )
@@ -88,7 +88,7 @@ def instance_settings(cell: CellRecord) -> dict[str, Any]:
 
 
 def parameter_columns(
-    cells: Sequence[CellRecord], chosen: Iterable[Parameter], beside: Collection[str]
+    cells: Sequence[CellRecord], chosen: Iterable[StoredParameter], beside: Collection[str]
 ) -> dict[str, pa.ChunkedArray]:
     """A value for each cell, in columns that can stand beside these columns of the rows."""
     chosen = [each for each in chosen if not (each.name == "arms" and "arms" in beside)]
@@ -119,7 +119,9 @@ def parameter_file(cells: Sequence[CellRecord]) -> bytes:
     return file.getvalue()
 
 
-def _columns(owner: Owner, kind: str, entries: Mapping[str, dict[str, Any]]) -> list[Parameter]:
+def _columns(
+    owner: Owner, kind: str, entries: Mapping[str, dict[str, Any]]
+) -> list[StoredParameter]:
     by_key: dict[str, dict[str, Any]] = defaultdict(dict)
     for label, values in entries.items():
         for key, value in values.items():
@@ -135,7 +137,9 @@ def _columns(owner: Owner, kind: str, entries: Mapping[str, dict[str, Any]]) -> 
     varying = {key for key, values in by_key.items() if varies(values)}
     if varying == {kind}:  # Without variants, the kind says no more than the label.
         varying = set()
-    return [Parameter(key, owner, key, values, key in varying) for key, values in by_key.items()]
+    return [
+        StoredParameter(key, owner, key, values, key in varying) for key, values in by_key.items()
+    ]
 
 
 def _arrays(columns: dict[str, list[Any]]) -> dict[str, pa.ChunkedArray]:

@@ -1,7 +1,7 @@
-"""A part is one Parquet file of rows, and a piece is the rows of one batch within it.
+"""A part is one Parquet file of rows, and a piece is the rows of one task within it.
 
 A part holds one large piece or many small ones. Its footer lists them, so the files alone say
-which rows exist, and saving a batch takes one rename.
+which rows exist, and saving a task takes one rename.
 """
 
 import json
@@ -15,15 +15,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from regretlab.errors import RegretlabError
-from regretlab.rows import repeated_text
 from regretlab.store import checksums
+from regretlab.store.rows import repeated_text
 
 _PIECES_KEY = b"regretlab"
 _COUNTERS = ("run", "horizon", "arms")
 
 
 class Piece(NamedTuple):
-    """A batch's rows, ordered by horizon and then by run."""
+    """A task's rows, ordered by horizon and then by run."""
 
     key: str  # the key of its cell in the manifest
     labels: tuple[str, str]  # the instance and policy that are written in its rows

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
+from regretlab.common.messages import brief, counted, some
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, counted, some
 from regretlab.store.folder import INPUTS, RUNS, TILTED
 from regretlab.store.inventory import Inventory
 from regretlab.store.manifest import CellRecord, EntryRecord, TiltedRecord

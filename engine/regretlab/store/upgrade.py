@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from regretlab.rows import SCHEMA, build_rows
 from regretlab.store.manifest import CellRecord
 from regretlab.store.parts import Part
+from regretlab.store.rows import SCHEMA, build_rows
 
 _ADDED = "optimal_pulls"
 

@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from regretlab.messages import counted, some
-from regretlab.paths import make_folder, replacing, sync
+from regretlab.common.messages import counted, some
+from regretlab.common.paths import make_folder, replacing, sync
 from regretlab.store.folder import (
     INPUTS,
     MANIFEST,

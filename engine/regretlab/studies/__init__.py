@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from regretlab.checks import checked
+from regretlab.common.checks import checked
 from regretlab.errors import RegretlabError
 from regretlab.results import Results
 from regretlab.studies import (

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, middle, summary_with_parameters
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 SYMBOLS = {"arms": "K", "epsilon": "ε", "delta": "δ"}
@@ -27,10 +27,10 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
             if any(row in members for members in slices.values())
         ],
         [
-            Column("name", "policy"),
-            *(Column(key, symbol) for key, symbol in SYMBOLS.items()),
-            Column("samples", "samples ± se", error="samples_se"),
-            Column("ratio", f"samples / {SCALE}"),
+            TableColumn("name", "policy"),
+            *(TableColumn(key, symbol) for key, symbol in SYMBOLS.items()),
+            TableColumn("samples", "samples ± se", error="samples_se"),
+            TableColumn("ratio", f"samples / {SCALE}"),
             *("error_rate", "capped"),
         ],
         title="Samples to name an arm within ε of the best",

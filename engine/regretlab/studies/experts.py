@@ -6,7 +6,7 @@ from regretlab.catalogue.experts import Splitting
 from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, middle, summary_with_parameters
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 KEYS = ("policy", "experts", "budget", "floor", "mistakes", "guarantee")
@@ -22,7 +22,12 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     experts, budget = middle(rows, "experts"), middle(rows, "budget")
     table = Table(
         [row for row in rows if row["experts"] == experts or row["budget"] == budget],
-        ["policy", Column("experts", "experts N"), Column("budget", "budget M"), *KEYS[3:]],
+        [
+            "policy",
+            TableColumn("experts", "experts N"),
+            TableColumn("budget", "budget M"),
+            *KEYS[3:],
+        ],
         title="Mistakes against the splitting adversary",
         notes=["The floor is 2·M + ⌊log₂ N⌋, which no deterministic policy can beat."],
     )

@@ -7,7 +7,7 @@ from regretlab.figures import style
 from regretlab.games.lookup import stochastic_instance
 from regretlab.results import Results
 from regretlab.studies.common import column, draw, grouped, summary_with_parameters
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 
@@ -23,10 +23,10 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     table = Table(
         rows,
         [
-            *("alpha", "horizon", Column("median", "median regret")),
-            Column("sample_mean", "mean of the plain runs"),
-            Column("mean", "expected regret ± se", error="se"),
-            *("exponent", Column("theory", "its limit")),
+            *("alpha", "horizon", TableColumn("median", "median regret")),
+            TableColumn("sample_mean", "mean of the plain runs"),
+            TableColumn("mean", "expected regret ± se", error="se"),
+            *("exponent", TableColumn("theory", "its limit")),
         ],
         title="Typical and expected regret of ucb1",
         notes=[

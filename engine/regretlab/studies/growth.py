@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.studies.common import draw, grouped
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 
 
 def log_t(results: Results) -> tuple[list[Table], dict[str, Figure]]:
@@ -34,9 +34,9 @@ def bayesian(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         rows,
         [
             *("instance", "policy", "horizon"),
-            Column("mean", "regret ± se", error="se"),
-            Column("slope", "slope against ln T"),
-            Column("per_square", "regret/ln² T"),
+            TableColumn("mean", "regret ± se", error="se"),
+            TableColumn("slope", "slope against ln T"),
+            TableColumn("per_square", "regret/ln² T"),
         ],
         title="Expected regret on random instances",
         notes=["On one instance the slope would level off. Here regret/ln² T does."],
@@ -78,8 +78,8 @@ def _growth(results: Results, title: str) -> tuple[Table, Figure]:
         rows,
         [
             *("instance", "policy", "horizon"),
-            Column("mean", "regret ± se", error="se"),
-            Column("per_round", "regret/T"),
+            TableColumn("mean", "regret ± se", error="se"),
+            TableColumn("per_round", "regret/T"),
             "exponent",
         ],
         title=title,

@@ -10,7 +10,7 @@ from regretlab.figures.chart import Chart, scale_to_fit
 from regretlab.games.lookup import fixed_means
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 from regretlab.theory.bounds import bounds
 
@@ -57,11 +57,11 @@ def _against_bounds(results: Results, slopes: Table) -> Table:
         )
     columns = (
         *("instance", "policy", "horizon", "pulls"),
-        Column("pull_bound", "≥"),
-        Column("regret", error="se"),
-        Column("regret_bound", "≥"),
-        Column("slope", "slope [95%]", interval=("low", "high")),
-        Column("complexity", "c*"),
+        TableColumn("pull_bound", "≥"),
+        TableColumn("regret", error="se"),
+        TableColumn("regret_bound", "≥"),
+        TableColumn("slope", "slope [95%]", interval=("low", "high")),
+        TableColumn("complexity", "c*"),
     )
     note = (
         "pulls are those of the bad arm nearest to its bound. The bounds take (C, p) = "
@@ -86,7 +86,7 @@ def _unreasonable_policies(results: Results) -> Table:
                 "exponent": fit["exponent"],
             }
         )
-    columns = ("instance", "policy", Column("regret", error="se"), "regret_bound", "exponent")
+    columns = ("instance", "policy", TableColumn("regret", error="se"), "regret_bound", "exponent")
     note = (
         "fixed-arm beats the bound on I, and pays with linear regret on I′. second-best is linear "
         "on both. An exponent of 1 is linear; a reasonable policy's stays below 1 everywhere."

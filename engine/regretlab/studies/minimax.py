@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.studies.common import column, draw, grouped, summary_with_parameters
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 FLOOR = 1 / 20
@@ -21,8 +21,8 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         rows,
         [
             *("policy", "arms", "horizon"),
-            Column("gap_scale", "worst gap_scale"),
-            *(Column(rate, heading, error=f"{rate}_se") for rate, heading in RATES.items()),
+            TableColumn("gap_scale", "worst gap_scale"),
+            *(TableColumn(rate, heading, error=f"{rate}_se") for rate, heading in RATES.items()),
         ],
         title="The worst regret over the gaps",
         notes=[

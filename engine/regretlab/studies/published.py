@@ -13,8 +13,8 @@ from regretlab.figures.options import Options
 from regretlab.games import game_of
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.stored import labels_without_values
-from regretlab.tables import Column, Table
+from regretlab.store.stored import labels_without_values
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
 # For each line of the parameter study: Sutton and Barto's symbol, and its value for a policy.
@@ -34,8 +34,8 @@ def testbed(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     table = Table(
         best,
         [
-            *("policy", "parameter", Column("value", "best value")),
-            Column("reward", "reward per round [95%]", interval=("low", "high")),
+            *("policy", "parameter", TableColumn("value", "best value")),
+            TableColumn("reward", "reward per round [95%]", interval=("low", "high")),
         ],
         title="The best setting of each policy, over all rounds",
     )

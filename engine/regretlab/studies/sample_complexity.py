@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, summary_with_parameters
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
 
@@ -20,10 +20,10 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         map(_fit, lines.values()),
         [
             *("instance", "policy"),
-            Column("slope", "slope ± se", error="slope_se"),
-            Column("characteristic_time", "T*"),
-            Column("ratio", "slope / T*"),
-            Column("error_rate", "largest error rate"),
+            TableColumn("slope", "slope ± se", error="slope_se"),
+            TableColumn("characteristic_time", "T*"),
+            TableColumn("ratio", "slope / T*"),
+            TableColumn("error_rate", "largest error rate"),
             "capped",
         ],
         title="Slope of the mean samples on ln(1/δ)",

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from regretlab.analysis.expectation import means
 from regretlab.figures import style
 from regretlab.results import Results
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 
 
 def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
@@ -23,8 +23,8 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         ),
         [
             *("instance", "policy", "horizon"),
-            Column("mean", "regret ± se", error="se"),
-            Column("optimal", "share of optimal pulls"),
+            TableColumn("mean", "regret ± se", error="se"),
+            TableColumn("optimal", "share of optimal pulls"),
         ],
         title="Dynamic regret on means that switch",
         notes=["Regret is against the best arm of each round."],

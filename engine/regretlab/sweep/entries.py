@@ -14,14 +14,14 @@ from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.changing import OPTIONS
 from regretlab.catalogue.entries import Entry, Instance
 from regretlab.catalogue.forgetting import FORGETTING
+from regretlab.catalogue.labels import TABLES, non_default, with_values
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.checks import plain, refuse_unknown, validated
+from regretlab.common.checks import plain, refuse_unknown, validated
+from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.instance_options import model_for
-from regretlab.labels import TABLES, non_default, with_values
-from regretlab.messages import brief, suggestion
 from regretlab.sweep.horizons import Horizon
+from regretlab.sweep.instance_options import model_for
 from regretlab.sweep.limits import MAX_LABEL
 from regretlab_kernels.parameters import Parameters
 

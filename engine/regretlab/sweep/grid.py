@@ -9,17 +9,17 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from regretlab.catalogue.cell import Cell, HandOverRule, Method
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.policies import PolicyEntry
-from regretlab.cell import Cell, HandOverRule, Method
-from regretlab.checks import plain, validated
+from regretlab.common.checks import plain, validated
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.paths import expanded
 from regretlab.play.feedback import memory_refusal
-from regretlab.play.precision import precision_refusal
 from regretlab.sweep import limits
 from regretlab.sweep.entries import Item, Kind, Labelled, instance_item, policy_item
 from regretlab.sweep.horizons import horizons_of
+from regretlab.sweep.precision import precision_refusal
 from regretlab.sweep.sweep import Sweep
 from regretlab_kernels.parameters import Parameters, Whole
 

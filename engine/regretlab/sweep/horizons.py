@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from regretlab.checks import plain, refuse_unknown, validated
+from regretlab.common.checks import plain, refuse_unknown, validated
 from regretlab.errors import RegretlabError
 from regretlab.sweep.limits import MAX_HORIZONS
 from regretlab_kernels.parameters import MAX_HORIZON, Parameters, Whole

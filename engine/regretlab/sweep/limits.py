@@ -10,4 +10,4 @@ MAX_FILE_BYTES = 50 * 10**6
 # Within the limits above, these products could still exceed any memory.
 MAX_CELL_HORIZONS = 10**7  # The manifest lists each cell's horizons.
 MAX_CELL_ARMS = 10**8
-MAX_ARM_HORIZONS = 10**7  # One run's rows must fit in a batch.
+MAX_ARM_HORIZONS = 10**7  # One run's rows must fit in a task.

@@ -3,9 +3,9 @@
 from itertools import takewhile
 from pathlib import Path
 
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.messages import suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import suggestion
 
 FOLDER = Path(__file__).parents[1] / "studies"
 

@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from regretlab.cell import HandOverRule, Method
-from regretlab.checks import refuse_unknown
+from regretlab.catalogue.cell import HandOverRule, Method
+from regretlab.common.checks import refuse_unknown
+from regretlab.common.messages import brief, size, suggestion
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, size, suggestion
-from regretlab.paths import expanded
 from regretlab.sweep import studies
 from regretlab.sweep.limits import MAX_FILE_BYTES
 

@@ -1,5 +1,5 @@
 """The `Table` that analyses return, and the formats that it can be printed in."""
 
-from regretlab.tables.table import Column, Format, Table
+from regretlab.tables.table import Format, Table, TableColumn
 
-__all__ = ["Column", "Format", "Table"]
+__all__ = ["Format", "Table", "TableColumn"]

@@ -10,7 +10,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from regretlab.messages import printable
+from regretlab.common.messages import printable
 from regretlab.tables import escape
 
 NARROWEST_WRAPPED = 40  # A long last column is wrapped only if it can be at least this wide.

@@ -6,8 +6,8 @@ from enum import StrEnum
 from math import isfinite
 from typing import Any, NamedTuple
 
+from regretlab.common.messages import brief, printable, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, printable, suggestion
 from regretlab.tables import digits, formats
 
 Row = dict[str, Any]
@@ -21,7 +21,7 @@ class Format(StrEnum):
     LATEX = "latex"
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     """How one key of the rows is shown in the rounded formats."""
 
     key: str
@@ -52,7 +52,7 @@ class Table(list[Row]):
     ----------
     rows : iterable of dict
         One dict for each row.
-    columns : iterable of str or Column, optional
+    columns : iterable of str or TableColumn, optional
         The keys to show, in order. By default all are shown.
     title : str, optional
         A line that is shown with the table.
@@ -63,9 +63,9 @@ class Table(list[Row]):
 
     Examples
     --------
-    >>> from regretlab.tables import Column, Table
+    >>> from regretlab.tables import TableColumn, Table
     >>> rows = [{"policy": "ucb1", "mean": 173.1234, "se": 1.6321}]
-    >>> table = Table(rows, ["policy", Column("mean", error="se")])
+    >>> table = Table(rows, ["policy", TableColumn("mean", error="se")])
     >>> table
     policy         mean
     ------  -----------
@@ -77,7 +77,7 @@ class Table(list[Row]):
     def __init__(
         self,
         rows: Iterable[Row] = (),
-        columns: Iterable[Column | str] = (),
+        columns: Iterable[TableColumn | str] = (),
         *,
         title: str = "",
         notes: Iterable[str] = (),
@@ -85,7 +85,7 @@ class Table(list[Row]):
     ) -> None:
         super().__init__(rows)
         self.columns = [
-            Column(each) if isinstance(each, str) else each for each in columns or self._keys()
+            TableColumn(each) if isinstance(each, str) else each for each in columns or self._keys()
         ]
         self.title = title
         self.shown = shown
@@ -119,8 +119,8 @@ class Table(list[Row]):
         for key in chosen or [None]:
             if key not in known:
                 raise RegretlabError(f"there is no column {brief(key)}; {suggestion(key, known)}")
-        kept = [styles.get(key, Column(key)) for key in dict.fromkeys(chosen)]
-        kept = [Column(c.key) if set(c.error_keys) & set(chosen) else c for c in kept]
+        kept = [styles.get(key, TableColumn(key)) for key in dict.fromkeys(chosen)]
+        kept = [TableColumn(c.key) if set(c.error_keys) & set(chosen) else c for c in kept]
         keys = [key for column in kept for key in (column.key, *column.error_keys)]
         rows = ({key: row.get(key) for key in keys} for row in self)
         shown = self.shown if self.shown and set(chosen) <= styles.keys() else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from regretlab.catalogue.stochastic_instances import Stochastic, instance_model
-from regretlab.checks import plain, validated
+from regretlab.common.checks import plain, validated
 from regretlab.errors import RegretlabError
 from regretlab_kernels.numerics.divergence import kl_given_rise
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from regretlab.analysis.reading import read_blocks
-from regretlab.checks import plain, validated
+from regretlab.common.checks import plain, validated
+from regretlab.common.estimates import Matrix, Moments, binomial_interval
 from regretlab.errors import RegretlabError
-from regretlab.estimates import Matrix, Moments, binomial_interval
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
 from regretlab.theory.alternative import Alternative, alternatives, bernoulli_instance
@@ -31,8 +31,8 @@ CLAIMS = (
 )
 COLUMNS = (
     *("arm", "link", "claim"),
-    Column("left", interval=("left_low", "left_high")),
-    Column("right", interval=("right_low", "right_high")),
+    TableColumn("left", interval=("left_low", "left_high")),
+    TableColumn("right", interval=("right_low", "right_high")),
     *("slack", "verdict"),
 )
 

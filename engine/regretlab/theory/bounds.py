@@ -9,10 +9,10 @@ from pydantic import Field
 
 from regretlab.catalogue.entries import families
 from regretlab.catalogue.stochastic_instances import Stochastic, instance_model
-from regretlab.checks import plain, validated
+from regretlab.common.checks import plain, validated
+from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
 from regretlab.theory.alternative import MARGIN, Alternative, alternatives
@@ -24,17 +24,17 @@ UCB1_FACTOR, UCB1_EXPONENT = 27, 0.51
 
 Exponent = Annotated[Real, Field(ge=0, lt=1)]
 _REGRET_COLUMNS = (
-    Column("epsilon", "ε"),
-    Column("pull_bound", "pulls ≥"),
-    Column("regret_bound", "regret ≥"),
-    Column("positive_from", "positive from T"),
-    Column("pull_rate", "pulls, rate only"),
-    Column("regret_rate", "regret, rate only"),
+    TableColumn("epsilon", "ε"),
+    TableColumn("pull_bound", "pulls ≥"),
+    TableColumn("regret_bound", "regret ≥"),
+    TableColumn("positive_from", "positive from T"),
+    TableColumn("pull_rate", "pulls, rate only"),
+    TableColumn("regret_rate", "regret, rate only"),
 )
 _SAMPLE_COLUMNS = (
-    Column("weight", "w*"),
-    Column("characteristic_time", "T*"),
-    Column("sample_bound", "samples ≥"),
+    TableColumn("weight", "w*"),
+    TableColumn("characteristic_time", "T*"),
+    TableColumn("sample_bound", "samples ≥"),
 )
 _SUMMED = ("regret_bound", "regret_rate")
 _FINITE_TIME = ("epsilon", "divergence", "pull_bound", "pull_rate", *_SUMMED, "positive_from")
@@ -122,7 +122,7 @@ def bounds(
         ]
         totals |= dict.fromkeys(("C", "p", *_SUMMED, "positive_from"))
         notes.append("The bounds on regret at a finite T are known for Bernoulli arms only.")
-    columns: Sequence[Column | str] = _REGRET_COLUMNS if is_bernoulli else ()
+    columns: Sequence[TableColumn | str] = _REGRET_COLUMNS if is_bernoulli else ()
     shown = arms
     if arguments.delta is not None:
         found, note = _sample_bound(instance, arguments.delta)

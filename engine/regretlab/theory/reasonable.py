@@ -9,9 +9,9 @@ from pydantic import Field
 
 from regretlab.analysis.expectation import means
 from regretlab.analysis.slope import LINEAR_EXPONENT, exponent
-from regretlab.checks import plain, validated
-from regretlab.estimates import Estimate
-from regretlab.tables import Column, Table
+from regretlab.common.checks import plain, validated
+from regretlab.common.estimates import Estimate
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number, text, with_interval
 from regretlab.tables.table import Row
 from regretlab.theory.bounds import UCB1_EXPONENT, Exponent
@@ -25,9 +25,9 @@ MIN_PULLS = 50  # of each arm; with fewer, even a good policy has nearly linear 
 NOISE = 0.02  # the error allowed in an exponent, for the coarse grid and for chance
 COLUMNS = (
     "horizon",
-    Column("means", "worst instance"),
-    Column("regret", "regret ± se", error="se"),
-    Column("C", "regret / T^p [95%]", interval=("low", "high")),
+    TableColumn("means", "worst instance"),
+    TableColumn("regret", "regret ± se", error="se"),
+    TableColumn("C", "regret / T^p [95%]", interval=("low", "high")),
     "worst",
 )
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from regretlab import api
-from regretlab.cell import Batch
+from regretlab.catalogue.cell import Task
+from regretlab.common.messages import duration
 from regretlab.errors import RegretlabError
 from regretlab.games import GAMES
-from regretlab.messages import duration
 from regretlab.results import Results
-from regretlab.schedule.pilot import total_seconds
+from regretlab.running.pilot import total_seconds
 from regretlab.sweep.entries import policy_item
 from regretlab.sweep.grid import Grid
 from regretlab.sweep.sweep import Sweep
@@ -41,8 +41,8 @@ def play_policy(
     cells = Grid(Sweep.of(sweep)).cells()
     if [cell.horizons[-1] for cell in cells] != [horizons[-1]] * len(instances):
         raise RegretlabError("this takes one policy, with no swept parameter and no max_horizon")
-    batches = [Batch(cell, range(cell.runs), cell.horizons) for cell in cells]
-    if (seconds := repeats * total_seconds(batches)) > MAX_SECONDS:
+    tasks = [Task(cell, range(cell.runs), cell.horizons) for cell in cells]
+    if (seconds := repeats * total_seconds(tasks)) > MAX_SECONDS:
         raise RegretlabError(
             f"this would take about {duration(seconds)} on one thread; lower the runs, the horizon "
             "or the number of arms"

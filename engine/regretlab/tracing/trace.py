@@ -11,29 +11,29 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictBool
 
-from regretlab.cell import Batch, Cell
-from regretlab.checks import plain, validated
+from regretlab.catalogue.cell import Cell, Task
+from regretlab.common.checks import plain, validated
+from regretlab.common.messages import brief, counted, duration, some
+from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab.games.best_arm import draws_blocks
-from regretlab.messages import brief, counted, duration, some
-from regretlab.paths import expanded
-from regretlab.play.batch import PER_ARM_COLUMNS, play
 from regretlab.play.best_arm import traced
 from regretlab.play.control import Control
 from regretlab.play.route import route
 from regretlab.play.stepping import step
-from regretlab.schedule.pilot import total_seconds
+from regretlab.play.task import PER_ARM_COLUMNS, play
+from regretlab.running.pilot import total_seconds
 from regretlab.store.folder import Folder
 from regretlab.store.manifest import CellRecord, Manifest, records
-from regretlab.stored import StoredRows, described_by, in_folder
+from regretlab.store.stored import StoredRows, described_by, in_folder
 from regretlab.sweep.grid import Grid
 from regretlab.sweep.horizons import Horizon
 from regretlab.sweep.limits import MAX_RUNS
+from regretlab.sweep.rebuilding import rebuild_cell
 from regretlab.sweep.sweep import Sweep, SweepLike
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
-from regretlab.tracing.rebuilding import rebuild_cell
 from regretlab_kernels.parameters import Parameters, Whole
 
 MAX_VALUES = 10**6  # rounds × arms
@@ -105,8 +105,8 @@ def trace(
     shown, horizons, notes = _choose_rounds(cell, arguments, last)
 
     def replay(control: Control) -> tuple[list[Row], list[Row]]:
-        batch = Batch(cell, range(arguments.run, arguments.run + 1), horizons)
-        rows = play(batch, control).to_pylist() if horizons else []
+        task = Task(cell, range(arguments.run, arguments.run + 1), horizons)
+        rows = play(task, control).to_pylist() if horizons else []
         return _detailed_lines(cell, arguments.run, horizons, shown, control), rows
 
     detailed, rows = _interruptibly(replay)
@@ -120,7 +120,7 @@ def trace(
             by_round[line["round"]] = by_round.get(line["round"], {}) | line
     return Table(
         (dict.fromkeys(keys) | by_round[number] for number in sorted(by_round)),
-        [Column(key, _HEADINGS.get(key)) for key in keys],
+        [TableColumn(key, _HEADINGS.get(key)) for key in keys],
         title=f"{record}, run {arguments.run}",
         notes=notes,
     )
@@ -190,7 +190,7 @@ def _choose_rounds(
 
     @cache
     def cost(horizon: int) -> float:
-        return total_seconds([Batch(cell, range(1), (horizon,))])
+        return total_seconds([Task(cell, range(1), (horizon,))])
 
     needed = arguments.horizon or max(shown.stop - 1, 1)
     if cost(needed) > _MAX_SECONDS:

@@ -41,7 +41,7 @@ def _sum_sampler(family: type[RewardFamily]) -> Callable[..., float]:
 def elimination_kernel(layout: Layout) -> Callable[[Any], None]:
     """Its checkpoints are caps on the samples. It records a score of 1 for each live arm."""
     objects: Any = layout.objects
-    sample_sum = _sum_sampler(layout.parts.family)
+    sample_sum = _sum_sampler(layout.classes.family)
 
     def eliminate(arguments: tuple[Job, Workspace, np.ndarray, np.ndarray]) -> None:
         job, workspace, spare, live = flat(arguments)

@@ -21,7 +21,7 @@ Objects = tuple[Environment, Feedback, Policy]
 _MOST_HISTORY_OF_GROUPS = 2**21  # values. Fewer groups are played together to stay within it.
 
 
-class Parts(NamedTuple):
+class KernelClasses(NamedTuple):
     """The classes that one kernel is compiled from."""
 
     policy: type[Policy]
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    parts: Parts
+    classes: KernelClasses
     width: int = 0  # the runs in a group, or 0 for one run in plain floats
     leaping: bool = False
 
@@ -55,7 +55,10 @@ class Layout:
 
         Its state is then kept once, and the runs differ only in their totals and random streams.
         """
-        return self.parts.policy.has_full_information() and self.parts.environment.same_in_every_run
+        return (
+            self.classes.policy.has_full_information()
+            and self.classes.environment.same_in_every_run
+        )
 
     def workspace(
         self, arms: int, groups: int = 1, buffer_rows: int = 0, history_rows: int = 0
@@ -82,7 +85,8 @@ class Layout:
         history_count = len(self._history)
         make_environment, make_feedback, make_policy = self._constructors()
         make_family, make_assumed = (
-            constructor(cls, cls.fields()) for cls in (self.parts.family, self.parts.assumed_family)
+            constructor(cls, cls.fields())
+            for cls in (self.classes.family, self.classes.assumed_family)
         )
 
         @jitable
@@ -124,7 +128,7 @@ class Layout:
         `objects` passes each of them seven tuples. The lists here name the items of those tuples,
         in the same order, with None for an item that the object must not see.
         """
-        policy, _, environment, _, feedback = self.parts
+        policy, _, environment, _, feedback = self.classes
         totals = ["pulls", "rewards"]
         borrowed: Owned = [(environment, name) for name in policy.state(Shape.REVEALED)]
         borrowed += [(feedback, name) for name in totals]
@@ -150,7 +154,7 @@ class Layout:
     @cached_property
     def _per_arm(self) -> Owned:
         shapes = [Shape.PER_ARM] + [Shape.LEAP_PER_ARM] * self.leaping
-        return [(self.parts.policy, "scores"), *self._declared(lambda cls: cls.state(*shapes))]
+        return [(self.classes.policy, "scores"), *self._declared(lambda cls: cls.state(*shapes))]
 
     @cached_property
     def _per_run(self) -> Owned:
@@ -162,7 +166,7 @@ class Layout:
 
     @cached_property
     def _history(self) -> list[str]:
-        return self.parts.feedback.state(Shape.HISTORY)
+        return self.classes.feedback.state(Shape.HISTORY)
 
     @property
     def _column_count(self) -> int:
@@ -170,7 +174,7 @@ class Layout:
         return (2 + len(self._per_arm)) | 1
 
     def _declared(self, names: Callable[[type[Declared]], Any]) -> Owned:
-        owners = self.parts.environment, self.parts.feedback, self.parts.policy
+        owners = self.classes.environment, self.classes.feedback, self.classes.policy
         return [(cls, name) for cls in owners for name in names(cls)]
 
 

@@ -28,7 +28,7 @@ class HandOver(NamedTuple):
 
 
 def tape_memory(layout: Layout, arms: int) -> tuple[np.ndarray, np.ndarray]:
-    tapes = arms if getattr(layout.parts.policy, "reads_tapes", False) else 0
+    tapes = arms if getattr(layout.classes.policy, "reads_tapes", False) else 0
     return np.zeros(MEMORY_PER_ARM * tapes), np.zeros(STATE_WORDS * tapes, np.uint64)
 
 

@@ -33,7 +33,7 @@ def group_count(layout: Layout, arms: int) -> int:
 
 def _round_player(layout: Layout) -> Callable[..., Number]:
     objects, shared = layout.objects, layout.shared
-    speculating = layout.width == 1 and layout.parts.policy.usually_repeats_arm
+    speculating = layout.width == 1 and layout.classes.policy.usually_repeats_arm
 
     @jitable
     def play_round(

@@ -42,7 +42,7 @@ class Pool(NamedTuple):
 
 def group_count(layout: Layout, arms: int, runs: int) -> int:
     """The groups of a workspace. The last one is spare, and holds copies of runs that stop."""
-    if layout.parts.policy.buffers():  # Each run may then need much memory.
+    if layout.classes.policy.buffers():  # Each run may then need much memory.
         return step.group_count(layout, arms) + 1
     return max(min(-(-runs // layout.width), _MOST_GROUPS, _MOST_ARMS_IN_GROUPS // arms), 1) + 1
 
@@ -58,7 +58,7 @@ def stopping_kernel(layout: Layout) -> Callable[[Any], None]:
     It records a score of 1 for the named arm, or for every arm while none is named.
     """
     objects: Any = layout.objects
-    width, fixed_budget = layout.width, layout.parts.policy.game == "fixed-budget"
+    width, fixed_budget = layout.width, layout.classes.policy.game == "fixed-budget"
 
     @jitable
     def move_lanes(memory: Any, groups: int, source: int, target: int, moving: Any) -> None:

@@ -36,7 +36,7 @@ class StochasticArms(Environment):
     def regret(
         cls, pulls: np.ndarray, rewards: np.ndarray, reports: np.ndarray, values: dict[str, Any]
     ) -> np.ndarray:
-        # The rounding of a matrix product could depend on the size of the batch.
+        # The rounding of a matrix product could depend on the size of the task.
         gaps, arms = cls.gaps(reports, values), pulls.shape[-1]
         if arms > 8:
             return (pulls * gaps).sum(axis=-1)

@@ -14,7 +14,7 @@ from numba import types
 
 from regretlab_kernels.declarations import Parameter, compiled_call, constant
 from regretlab_kernels.drivers.job import Job, Values
-from regretlab_kernels.drivers.layout import Layout, Parts
+from regretlab_kernels.drivers.layout import KernelClasses, Layout
 from regretlab_kernels.environments.stochastic import UniformMeans
 from regretlab_kernels.families.bernoulli import Bernoulli
 from regretlab_kernels.forms.best_arm import BestArmPolicy
@@ -196,7 +196,7 @@ class UserClass:
     def try_with(self, _: Numbers) -> None:
         cls = self.cls.for_family(Bernoulli)
         environment = UniformMeans.for_policy(cls, Bernoulli)
-        layout = Layout(Parts(cls, Bernoulli, environment, Bernoulli), WIDTH)
+        layout = Layout(KernelClasses(cls, Bernoulli, environment, Bernoulli), WIDTH)
         values = Values(cls.values({}, arms=2, horizon=1), (), (0.0, 0.0), ())
         key, none = (0,) * 4, np.empty(0)
         job = Job(0, 0, 2, none, values, key, key, *[none] * 6)

@@ -1,9 +1,9 @@
 """Playing one cell straight through its kernel."""
 
-from regretlab.cell import Batch
-from regretlab.play.batch import play
+from regretlab.catalogue.cell import Task
 from regretlab.play.control import Control
 from regretlab.play.stepping import step
+from regretlab.play.task import play
 from regretlab.sweep.grid import Grid, Sweep
 
 
@@ -14,7 +14,7 @@ def cell_of(instance, policy, horizons):
 
 def rows(instance, policy, horizons, runs=range(8)):
     cell = cell_of(instance, policy, horizons)
-    return play(Batch(cell, runs, cell.horizons), Control()).to_pydict()
+    return play(Task(cell, runs, cell.horizons), Control()).to_pydict()
 
 
 def totals_of(instance, policy, horizons, runs=range(8)):

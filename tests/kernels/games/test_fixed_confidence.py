@@ -88,7 +88,7 @@ def test_kl_lucb_pulls_the_leader_and_its_challenger_until_their_bounds_part(ins
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_run_depends_on_neither_its_batch_nor_the_caps(name):
+def test_a_run_depends_on_neither_its_task_nor_the_caps(name):
     case = arms(0.6, 0.3, 0.3, 0.5), {"name": name, "delta": 0.3}
     alone = [rows(*case, 10**9, range(run, run + 1)) for run in (0, 17, 2047, 2099)]
     caps = [2, 500, 10**9]

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from regretlab.catalogue import POLICIES
-from regretlab.cell import Batch
-from regretlab.play.batch import play
+from regretlab.catalogue.cell import Task
 from regretlab.play.control import Control
 from regretlab.play.route import leap_obstacle
+from regretlab.play.task import play
 from regretlab_kernels import VERSION
 from tests.kernels.harness import STOCHASTIC, cell_of, on_both_families
 
@@ -56,7 +56,7 @@ def current(name, kind):
     if not leap_obstacle(cell):
         # Stored cells keep their rule, so a new rule needs no new version.
         cell = replace(cell_of(*case, [300, 10**9], "auto", 3), hand_over_rule=1)
-    rows = play(Batch(cell, range(3), cell.horizons), Control()).to_pylist()
+    rows = play(Task(cell, range(3), cell.horizons), Control()).to_pylist()
     key = f"{name} {cell.policy.version} on {kind} {cell.instance.version}, kernels {VERSION}"
     counts = ((row["rewards"] or [row["mistakes"]])[0] for row in rows)
     return key, [*(row["regret"] for row in rows), *counts]

@@ -3,8 +3,8 @@
 import pytest
 
 import regretlab
-from regretlab.schedule.cost import Cost
-from regretlab.schedule.pilot import Pilot
+from regretlab.running.cost import Cost
+from regretlab.running.pilot import Pilot
 from tests.regretlab.rare.cells import committing, given, played
 
 EQUAL_RIVALS = [0.9, 0.6, 0.6]
@@ -86,7 +86,7 @@ def test_without_tilted_runs_greedy_is_not_called_better():
 
 @pytest.mark.parametrize("more", [{"kind": "beta"}, {"delay": 3}])
 def test_a_plan_says_what_cannot_be_tilted(more, monkeypatch):
-    monkeypatch.setattr(Pilot, "costs", lambda self, batches: [Cost(1e-3)])
+    monkeypatch.setattr(Pilot, "costs", lambda self, tasks: [Cost(1e-3)])
     arms = {"kind": "bernoulli", "means": [0.9, 0.6]} | more
     table = regretlab.plan(given(None, "ucb1", 1000, 100, instances=[arms]))
     assert table[0]["tilted_runs"] == 0 and "cannot be tilted" in table.notes[-1]

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import regretlab
-from regretlab.schedule import batching
+from regretlab.running import tasks
 
 
 @regretlab.index_policy
@@ -17,7 +17,7 @@ def bold(mean, pulls, c=1.0):
 
 
 def write(folder):
-    batching.FEWEST_SHARED_FILES = 2  # so that some cells share a file
+    tasks.FEWEST_SHARED_FILES = 2  # so that some cells share a file
     two = {"kind": "bernoulli", "means": [0.9, 0.8], "label": "two"}
     drawn = {"kind": "bernoulli", "random": {"low": 0, "high": 1}, "label": "drawn"}
     table = {"kind": "table", "path": np.tile([1.0, 0.0], (100, 1)), "label": "table"}

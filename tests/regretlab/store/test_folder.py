@@ -21,7 +21,7 @@ import pytest
 
 import regretlab
 from regretlab import RegretlabError
-from regretlab.rows import SCHEMA
+from regretlab.store.rows import SCHEMA
 from tests.regretlab.sweeps import (
     ORDER,
     TWO_ARMS,
@@ -234,7 +234,7 @@ def test_an_interrupted_swap_of_labels_never_mixes_their_rows(tmp_path, monkeypa
 
     regretlab.run(labelled("a", "b"), tmp_path / "before")
     expected = undisturbed(labelled("b", "a"))
-    monkeypatch.delattr("regretlab.schedule.batching.play")
+    monkeypatch.delattr("regretlab.running.tasks.play")
     for allowed in itertools.count():
         out = shutil.copytree(tmp_path / "before", tmp_path / str(allowed))
 
@@ -338,11 +338,11 @@ def test_other_tools_read_a_folder_before_its_first_row_and_after_its_last(tmp_p
     def shapes():
         return [(len(table), table.column_names) for table in read_by_others(tmp_path / "runs")]
 
-    def killed(batch, control):
+    def killed(task, control):
         raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr("regretlab.schedule.batching.play", killed)
+        patch.setattr("regretlab.running.tasks.play", killed)
         regretlab.run(sweep(), tmp_path)
     assert shapes() == [(0, SCHEMA.names)] * 4
     regretlab.run(sweep(), tmp_path)

@@ -10,7 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from regretlab import RegretlabError
-from regretlab.tables import Column, Table
+from regretlab.tables import Table, TableColumn
 from tests.regretlab.labels import HOSTILE
 
 ROWS = [
@@ -20,7 +20,7 @@ ROWS = [
 
 
 def small():
-    return Table(ROWS, ["policy", Column("mean", error="se"), "note"], notes=["Mind this."])
+    return Table(ROWS, ["policy", TableColumn("mean", error="se"), "note"], notes=["Mind this."])
 
 
 def labels(texts=HOSTILE):

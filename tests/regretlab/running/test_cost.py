@@ -8,7 +8,7 @@ import pytest
 
 import regretlab
 from regretlab import RegretlabError
-from regretlab.schedule import batching, cost, pilot, threads, timer
+from regretlab.running import cost, pilot, tasks, threads, timer
 from tests.regretlab.sweeps import TWO_ARMS, stored, sweep
 
 
@@ -80,14 +80,14 @@ def test_a_small_sweep_has_no_pilot(monkeypatch):
 def test_the_rows_that_a_pilot_finishes_are_saved_and_are_the_same(monkeypatch, tmp_path):
     given, played = cell(horizons=[1e3, 1e12], runs=64, gap=0.03) | {"tilted_runs": 0}, []
 
-    def recording(batch, control, play=batching.play):
-        played.extend(batch.runs)
-        return play(batch, control)
+    def recording(task, control, play=tasks.play):
+        played.extend(task.runs)
+        return play(task, control)
 
-    monkeypatch.setattr(batching, "play", recording)
+    monkeypatch.setattr(tasks, "play", recording)
     regretlab.run(given, tmp_path / "piloted")
     assert 0 not in played
-    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, batches: [cost.Cost(1e-3)])
+    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [cost.Cost(1e-3)])
     regretlab.run(given, tmp_path / "plain")
     assert 0 in played
     assert stored(tmp_path / "piloted") == stored(tmp_path / "plain")
@@ -96,9 +96,9 @@ def test_the_rows_that_a_pilot_finishes_are_saved_and_are_the_same(monkeypatch, 
 def test_many_cells_are_estimated_from_a_few(monkeypatch):
     timed = []
 
-    def recording(self, batch, cost=timer.Timer.cost):
-        timed.append(batch)
-        return cost(self, batch)
+    def recording(self, task, cost=timer.Timer.cost):
+        timed.append(task)
+        return cost(self, task)
 
     monkeypatch.setattr(pilot, "LONGEST_PILOT", 0.2)
     monkeypatch.setattr(timer.Timer, "cost", recording)
@@ -110,7 +110,7 @@ def test_many_cells_are_estimated_from_a_few(monkeypatch):
 @pytest.mark.parametrize("saved", [True, False])
 def test_a_sweep_that_outlasts_its_estimate_is_stopped(saved, monkeypatch, tmp_path):
     regretlab.run(sweep())
-    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, batches: [cost.Cost(1e-6)] * 2)
+    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [cost.Cost(1e-6)] * 2)
     given = sweep(
         horizons=[10, 1e12], policies=[{"name": "round-robin", "max_horizon": 10}, "ucb1"]
     )
@@ -134,7 +134,7 @@ def test_a_cpu_quota_lengthens_the_estimate(own, files, monkeypatch, tmp_path):
         (tmp_path / name).write_text(f"{text}\n")
     monkeypatch.setattr(threads, "_CGROUPS", tmp_path)
     monkeypatch.setattr(threads, "_OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, batches: [cost.Cost(0.1)])
+    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [cost.Cost(0.1)])
     (note,) = regretlab.plan(cell(horizons=10, runs=100) | {"tilted_runs": 0}).notes
     assert "about 40 s on 1 thread (with the time of 0.25 CPUs)" in note
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regretlab.cell import Batch
-from regretlab.play.batch import play
+from regretlab.catalogue.cell import Task
 from regretlab.play.control import Control
-from regretlab.rows import SCHEMA
+from regretlab.play.task import play
+from regretlab.store.rows import SCHEMA
 from tests.kernels.harness import STOCHASTIC, cell_of
 
 QUICK = ("ucb1", "kl-ucb", "thompson", "greedy", "round-robin")
@@ -22,7 +22,7 @@ NORMAL = {"kind": "gaussian", "random": {"mean": 3.0, "sd": 2.0}, "arms": 3}
 
 
 def rows(cell, runs=None, horizons=None):
-    table = play(Batch(cell, runs or range(cell.runs), horizons or cell.horizons), Control())
+    table = play(Task(cell, runs or range(cell.runs), horizons or cell.horizons), Control())
     table.validate(full=True)
     assert table.schema == SCHEMA
     return table
@@ -43,14 +43,14 @@ def in_order(table):
 )
 @settings(max_examples=5)
 @given(st.sets(st.integers(2, 69), max_size=5))
-def test_rows_do_not_depend_on_the_batches_or_the_width_of_their_lanes(name, instance, cuts):
+def test_rows_do_not_depend_on_the_tasks_or_the_width_of_their_lanes(name, instance, cuts):
     cell = cell_of(name, instance, [7, 400], runs=70)
     pieces = [rows(cell, range(*ends)) for ends in itertools.pairwise([0, 1, *sorted(cuts), 70])]
     assert in_order(pa.concat_tables(pieces)) == rows(cell)
 
 
 @pytest.mark.parametrize("name", ["ucb1", "thompson", "decaying-greedy", "moss"])
-def test_larger_horizons_and_other_batches_leave_leapt_rows_unchanged(name):
+def test_larger_horizons_and_other_tasks_leave_leapt_rows_unchanged(name):
     cell = cell_of(name, THREE_ARMS, [100, 10**7, 10**10], "auto", runs=6)
     longer = replace(cell, horizons=(*cell.horizons, 10**15))
     assert rows(longer).slice(0, 18) == rows(cell)

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from regretlab.play.batch import play
 from regretlab.play.control import Control
-from regretlab.schedule.cost import BATCH_MEMORY
-from regretlab.schedule.work import FULL_LANES, Work, dataset_of, reusing_pilot
+from regretlab.play.task import play
+from regretlab.running.cost import TASK_MEMORY
+from regretlab.running.work import FULL_LANES, Work, dataset_of, reusing_pilot
 from regretlab.store.parts import Piece, encode
 
 SHARED_MEMORY = 2 * 2**20  # of a file that several cells share
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The batches that make one file."""
+    """The tasks that make one file."""
 
     work: tuple[Work, ...]
 
@@ -45,13 +45,13 @@ class Task:
 
     @property
     def dataset(self) -> str:
-        return dataset_of(self.work[0].batch.cell)
+        return dataset_of(self.work[0].task.cell)
 
     def perform(self, control: Control) -> Outcome:
         started, tables = time.monotonic(), []
         for each in self.work:
             control.check()
-            tables.append(play(each.batch, control) if each.finished is None else each.finished)
+            tables.append(play(each.task, control) if each.finished is None else each.finished)
         return Outcome(encode(self.pieces, tables), time.monotonic() - started)
 
 
@@ -74,7 +74,7 @@ class TaskQueue:
 
     def take(self, threads: int) -> Task:
         whole, seconds = self._left[0], self._task_seconds(self._left[0], threads)
-        runs, count = whole.batch.runs, _runs_within(whole, seconds)
+        runs, count = whole.task.runs, _runs_within(whole, seconds)
         if count < len(runs):
             self._left[0] = whole.cut(runs[count:])
             self.seconds_left -= whole.seconds - self._left[0].seconds
@@ -84,7 +84,7 @@ class TaskQueue:
         while self._left and len(taken) < self._most_per_file:
             work = self._left[0]
             seconds, memory = seconds - work.seconds, memory - work.memory
-            other_dataset = work.batch.cell.tilted != whole.batch.cell.tilted
+            other_dataset = work.task.cell.tilted != whole.task.cell.tilted
             if taken and (seconds < 0 or memory < 0 or other_dataset):
                 break
             self.seconds_left -= work.seconds
@@ -103,25 +103,25 @@ class TaskQueue:
 
 
 def disk_bytes(work: Sequence[Work]) -> list[int]:
-    """The Parquet bytes of each batch: those of its rows, and those that every file has."""
+    """The Parquet bytes of each task: those of its rows, and those that every file has."""
     shared = 1 / _most_per_file(len(work))
 
     def files(each: Work) -> float:
         by_time = math.sqrt(each.seconds / FIRST_SECONDS) + each.seconds / LONGEST_SECONDS
-        most = len(each.batch.runs) / _runs_within(each, SHORTEST_SECONDS)
-        return max(shared, min(by_time, most), each.memory / BATCH_MEMORY)
+        most = len(each.task.runs) / _runs_within(each, SHORTEST_SECONDS)
+        return max(shared, min(by_time, most), each.memory / TASK_MEMORY)
 
     return [round(each.rows * each.cost.bytes_per_row + _FILE_BYTES * files(each)) for each in work]
 
 
-def _most_per_file(batches: int) -> int:
-    return max(1, -(-batches // MOST_UNSHARED_CELLS))
+def _most_per_file(tasks: int) -> int:
+    return max(1, -(-tasks // MOST_UNSHARED_CELLS))
 
 
 def _runs_within(work: Work, seconds: float) -> int:
     """How many of its runs fit in this time and in memory, without wasting vector lanes."""
-    runs, cost = len(work.batch.runs), work.cost
-    if work.finished is not None or (work.seconds <= seconds and work.memory <= BATCH_MEMORY):
+    runs, cost = len(work.task.runs), work.cost
+    if work.finished is not None or (work.seconds <= seconds and work.memory <= TASK_MEMORY):
         return runs
     wanted = max(seconds, cost.least) / cost.per_run
     if wanted >= FULL_LANES:
@@ -130,7 +130,7 @@ def _runs_within(work: Work, seconds: float) -> int:
         count = 1
     else:
         count = next(FULL_LANES // part for part in (4, 2, 1) if wanted <= 1.2 * FULL_LANES / part)
-    fitting = max(1, runs * BATCH_MEMORY // work.memory)
+    fitting = max(1, runs * TASK_MEMORY // work.memory)
     if count > fitting:
         count = fitting // FULL_LANES * FULL_LANES or fitting
     # A few runs left over would waste lanes, and need a kernel of their own.

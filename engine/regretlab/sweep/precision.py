@@ -2,8 +2,8 @@
 
 import math
 
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.cell import Cell
 from regretlab.play.route import route
 from regretlab_kernels.asymptotics import gaps
 

@@ -8,7 +8,7 @@ import pytest
 
 import regretlab
 from regretlab import RegretlabError
-from regretlab.paths import expanded, output_file
+from regretlab.common.paths import expanded, output_file
 from tests.regretlab.sweeps import command, snapshot, sweep
 
 NOT_UTF_8 = os.fsdecode(b"caf\xe9")

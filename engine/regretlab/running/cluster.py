@@ -15,12 +15,12 @@ import regretlab_kernels
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.entries import Entry
 from regretlab.catalogue.policies import PolicyEntry
+from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief
 from regretlab.play.control import Control
-from regretlab.schedule.batching import Outcome, Task
-from regretlab.schedule.progress import Progress
-from regretlab.schedule.work import Work
+from regretlab.running.progress import Progress
+from regretlab.running.tasks import Outcome, Task
+from regretlab.running.work import Work
 
 try:
     import cloudpickle
@@ -69,7 +69,7 @@ class Cluster:
     def submit(self, task: Task) -> None:
         stripped, entries = [], []
         for work in task.work:
-            cell = work.batch.cell
+            cell = work.task.cell
             entries.append([self._by_reference(cell.instance), self._by_reference(cell.policy)])
             stripped.append(_with_entries(work, None, None))
         arguments = Task(tuple(stripped)), entries, self._versions
@@ -118,14 +118,14 @@ class Cluster:
             return call(*arguments, **options)
         except distributed.KilledWorker as error:
             raise RegretlabError(
-                "one batch was running on several workers when they died; give the workers more "
+                "one task was running on several workers when they died; give the workers more "
                 "memory or time, and run the same command again"
             ) from error
         except (OSError, CancelledError) as error:
             raise self._lost() from error
         except (ImportError, pickle.UnpicklingError, RuntimeError) as error:
             raise RegretlabError(
-                f"the cluster could not run a batch ({str(error).partition(chr(10))[0]}); install "
+                f"the cluster could not run a task ({str(error).partition(chr(10))[0]}); install "
                 "the same Python, Dask and regretlab on the scheduler and on every worker"
             ) from error
 
@@ -135,7 +135,7 @@ class Cluster:
 
     def _lost(self) -> RegretlabError:
         return RegretlabError(
-            f"the Dask scheduler at {self._address} was lost. Finished batches are kept; start it "
+            f"the Dask scheduler at {self._address} was lost. Finished tasks are kept; start it "
             "again and run the same command"
         )
 
@@ -177,8 +177,8 @@ def _unpickled(plugin: bytes, python: str) -> Entry:
 
 
 def _with_entries(work: Work, instance: Any, policy: Any) -> Work:
-    cell = replace(work.batch.cell, instance=instance, policy=policy)
-    return replace(work, batch=replace(work.batch, cell=cell))
+    cell = replace(work.task.cell, instance=instance, policy=policy)
+    return replace(work, task=replace(work.task, cell=cell))
 
 
 def _perform(task: Task, entries: list[list[Entry]], versions: dict[str, object]) -> Outcome:
@@ -195,7 +195,7 @@ def _perform(task: Task, entries: list[list[Entry]], versions: dict[str, object]
     state = worker.state.tasks[worker.get_current_task()]
 
     def watch() -> None:
-        # Dask cannot interrupt a task, and a batch that nobody waits for may have hours to go.
+        # Dask cannot interrupt a task, and a task that nobody waits for may have hours to go.
         while not ended.wait(0.5):
             if state.state == "cancelled":
                 control.stop()

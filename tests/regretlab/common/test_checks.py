@@ -9,7 +9,7 @@ import pytest
 from pydantic import Field
 
 from regretlab import RegretlabError, Results
-from regretlab.checks import checked
+from regretlab.common.checks import checked
 from regretlab_kernels.parameters import Whole
 
 

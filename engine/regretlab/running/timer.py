@@ -1,4 +1,4 @@
-"""Measuring one batch's cost, from a few of its runs, some of its rounds, or easier arms."""
+"""Measuring one task's cost, from a few of its runs, some of its rounds, or easier arms."""
 
 import math
 import time
@@ -13,15 +13,15 @@ import numpy as np
 import pyarrow as pa
 from pydantic import ValidationError
 
-from regretlab.cell import Batch, Cell, Method
+from regretlab.catalogue.cell import Cell, Method, Task
 from regretlab.errors import RegretlabError
-from regretlab.play.batch import play
 from regretlab.play.control import Control, Stopped
 from regretlab.play.kernels import is_compiling
 from regretlab.play.route import is_index, leaps_on_close_arms, leaps_on_equal_rivals, route
-from regretlab.schedule.cost import (
-    BATCH_MEMORY,
-    SECONDS_PER_BATCH,
+from regretlab.play.task import play
+from regretlab.running.cost import (
+    SECONDS_PER_TASK,
+    TASK_MEMORY,
     Cost,
     always_steps,
     auto_hand_over,
@@ -34,7 +34,7 @@ from regretlab.schedule.cost import (
     stops_by_itself,
     uses_lanes,
 )
-from regretlab.schedule.stopping import typical_samples
+from regretlab.running.stopping import typical_samples
 from regretlab.store.parts import Piece, encode
 
 LONGEST_PLAY, LONGEST_PILOT = 1.0, 5.0  # seconds, for one call of `play` and for all of them
@@ -50,7 +50,7 @@ class _Timing(NamedTuple):
 
 @dataclass
 class Timer:
-    """The pilot of one batch."""
+    """The pilot of one task."""
 
     allowance: Callable[[float], float]  # These three are the pilot's.
     report: Callable[[bool], None]
@@ -58,47 +58,47 @@ class Timer:
     least_allowance: float
     spent: float = field(default=0.0, init=False)
 
-    def cost(self, batch: Batch) -> Cost:
-        if always_steps(batch.cell):
-            return self._stepping(batch)
-        if stops_by_itself(batch.cell):
-            return self._stopping(batch)
-        if leaps_on_close_arms(batch.cell) and batch.cell.hand_over_rule > 1:
-            if self._stalls_at_the_limit_of_floats(batch):
-                return Cost(_SECONDS_PER_PLAIN_ROUND * batch.horizons[-1])
-            if leaps_on_equal_rivals(batch.cell):
-                return self._steady_leaping(batch)
-            return self._leaping_with_best_mean(batch)
-        if self._is_plugin_that_leaps_on_equal_arms(batch):
-            policy: Any = batch.cell.policy.compiled_class(batch.cell.instance)
+    def cost(self, task: Task) -> Cost:
+        if always_steps(task.cell):
+            return self._stepping(task)
+        if stops_by_itself(task.cell):
+            return self._stopping(task)
+        if leaps_on_close_arms(task.cell) and task.cell.hand_over_rule > 1:
+            if self._stalls_at_the_limit_of_floats(task):
+                return Cost(_SECONDS_PER_PLAIN_ROUND * task.horizons[-1])
+            if leaps_on_equal_rivals(task.cell):
+                return self._steady_leaping(task)
+            return self._leaping_with_best_mean(task)
+        if self._is_plugin_that_leaps_on_equal_arms(task):
+            policy: Any = task.cell.policy.compiled_class(task.cell.instance)
             steady = not policy.uses_best_mean
-            return self._steady_leaping(batch) if steady else self._leaping_with_best_mean(batch)
-        if has_random_means(batch.cell):
-            return self._random_leaping(batch)
-        if not is_index(batch.cell) and auto_hand_over(batch.cell) < learning_rounds(batch.cell):
-            return self._leaping_while_learning(batch)
-        return self._leaping(batch)
+            return self._steady_leaping(task) if steady else self._leaping_with_best_mean(task)
+        if has_random_means(task.cell):
+            return self._random_leaping(task)
+        if not is_index(task.cell) and auto_hand_over(task.cell) < learning_rounds(task.cell):
+            return self._leaping_while_learning(task)
+        return self._leaping(task)
 
     def _allowance(self, seconds: float) -> float:
         return min(max(self.allowance(seconds), self.least_allowance), LONGEST_PLAY)
 
-    def _stepping(self, batch: Batch) -> Cost:
+    def _stepping(self, task: Task) -> Cost:
         """Time a few runs over more and more rounds, and then many runs side by side."""
-        cell, runs = batch.cell, len(batch.runs)
-        few = _first(batch, 4)
+        cell, runs = task.cell, len(task.runs)
+        few = _first(task, 4)
         self._compile(few)
-        alike = cell.policy.plays_alike(cell.instance)  # One run then serves a whole batch.
-        repeats = max(1, runs / (_fitting(batch) if alike else 32))
+        alike = cell.policy.plays_alike(cell.instance)  # One run then serves a whole task.
+        repeats = max(1, runs / (_fitting(task) if alike else 32))
         curve = self._curve(few, repeats)
-        least = sum(_extrapolated(curve, rounds, cell) for rounds in run_lengths(batch))
+        least = sum(_extrapolated(curve, rounds, cell) for rounds in run_lengths(task))
         allowance = self._allowance(least * repeats)
-        if least < allowance / 8 and not alike and (cost := self._whole(batch, 32, LONGEST_PLAY)):
+        if least < allowance / 8 and not alike and (cost := self._whole(task, 32, LONGEST_PLAY)):
             return cost._replace(least=least)
 
         # A user's `start` may be slow, and it is called for each run.
         opening = self._time(_cut_short(few, 1)).seconds
         starts = max(16, int(allowance / opening))
-        many = _first(batch, min(256, _fitting(batch) // 8, starts if opening > 0.01 else 256))
+        many = _first(task, min(256, _fitting(task) // 8, starts if opening > 0.01 else 256))
         ratio, (last, seconds) = len(many.runs) / len(few.runs), curve[-1]
         rounds = math.ceil(last * min(1, max(allowance, 5e-3) / (ratio * seconds)))
         start, wide = self._time(_cut_short(many, 1)), self._time(_cut_short(many, rounds))
@@ -107,136 +107,136 @@ class Timer:
         if narrow < opening / 2:  # That is mostly noise, so scale the longer timing down.
             narrow = seconds * rounds / last
         ratio = min(max((wide.seconds - start.seconds) / narrow, 1), ratio)
-        playing = least * (len(many.runs) / _fitting(batch) if alike else ratio)
-        recording = max(start.seconds - SECONDS_PER_BATCH, 0) + encoding
-        per_run = (playing + recording * len(batch.horizons)) / len(many.runs)
+        playing = least * (len(many.runs) / _fitting(task) if alike else ratio)
+        recording = max(start.seconds - SECONDS_PER_TASK, 0) + encoding
+        per_run = (playing + recording * len(task.horizons)) / len(many.runs)
         return Cost(max(per_run, 1e-8), least, bytes_per_row)
 
-    def _is_plugin_that_leaps_on_equal_arms(self, batch: Batch) -> bool:
+    def _is_plugin_that_leaps_on_equal_arms(self, task: Task) -> bool:
         """A user's index may stall there, which only a trial on two equal arms can show."""
-        cell = batch.cell
+        cell = task.cell
         means = cell.instance.means_at(cell.horizons[-1])
         if not (is_index(cell) and means and cell.hand_over_rule > 1 and cell.is_stationary):
             return False
         if (tied := _with_means(replace(cell, method="leap"), [[max(means)] * 2])) is None:
             return False
-        one = _first(replace(batch, cell=tied, horizons=batch.horizons[-1:]), 1)
+        one = _first(replace(task, cell=tied, horizons=task.horizons[-1:]), 1)
         try:
             self._compile(one)
             return self._time(one, 3 * LONGEST_PLAY).rows is not None
         except RegretlabError:  # A user's formula need not hold on means that they did not give.
             return False
 
-    def _leaping_with_best_mean(self, batch: Batch) -> Cost:
+    def _leaping_with_best_mean(self, task: Task) -> Cost:
         """Many arms make its early rounds slow and its later ones quick, so wait for the end."""
-        self._compile(_first(batch, 4))
-        if cost := self._whole(batch, 4, LONGEST_PILOT):
+        self._compile(_first(task, 4))
+        if cost := self._whole(task, 4, LONGEST_PILOT):
             return cost
-        rounds = 2 * auto_hand_over(batch.cell)
-        if learning_rounds(batch.cell) < 20 * rounds < math.inf:  # Leaping then adds little.
-            return self._stepping(_until(batch, int(min(rounds, batch.horizons[-1])), "step"))
-        return self._leaping(batch)
+        rounds = 2 * auto_hand_over(task.cell)
+        if learning_rounds(task.cell) < 20 * rounds < math.inf:  # Leaping then adds little.
+            return self._stepping(_until(task, int(min(rounds, task.horizons[-1])), "step"))
+        return self._leaping(task)
 
-    def _leaping_while_learning(self, batch: Batch) -> Cost:
+    def _leaping_while_learning(self, task: Task) -> Cost:
         """On many arms, most of Thompson sampling's time goes by before it has told them apart."""
-        first = _first(batch, 4)
+        first = _first(task, 4)
         self._compile(first)
-        if cost := self._whole(batch, 4, LONGEST_PILOT / 2):
+        if cost := self._whole(task, 4, LONGEST_PILOT / 2):
             return cost
-        rounds = min(learning_rounds(batch.cell), batch.horizons[-1])
-        timed = int(min(30 * batch.cell.instance.size, rounds))
-        seconds = self._time(_first(_until(batch, timed, "leap"), 1), LONGEST_PILOT).seconds
+        rounds = min(learning_rounds(task.cell), task.horizons[-1])
+        timed = int(min(30 * task.cell.instance.size, rounds))
+        seconds = self._time(_first(_until(task, timed, "leap"), 1), LONGEST_PILOT).seconds
         per_run = 2 * seconds * rounds / timed  # The later rounds take about as long again.
-        return Cost(per_run, per_run, rough_cost(batch).bytes_per_row)
+        return Cost(per_run, per_run, rough_cost(task).bytes_per_row)
 
-    def _stalls_at_the_limit_of_floats(self, batch: Batch) -> bool:
+    def _stalls_at_the_limit_of_floats(self, task: Task) -> bool:
         """On equal arms, one pull can come to move an index by less than its bounds' width."""
-        if min(batch.horizons[-1], learning_rounds(batch.cell)) <= _LAST_SURE_ROUND:
+        if min(task.horizons[-1], learning_rounds(task.cell)) <= _LAST_SURE_ROUND:
             return False
-        one = _first(replace(batch, cell=replace(batch.cell, method="leap")), 1)
+        one = _first(replace(task, cell=replace(task.cell, method="leap")), 1)
         self._compile(one)
         early = self._time(_cut_short(one, _LAST_SURE_ROUND), LONGEST_PLAY)
         if early.rows is None:
             return False
-        whole = self._time(_cut_short(one, batch.horizons[-1]), LONGEST_PLAY + 10 * early.seconds)
+        whole = self._time(_cut_short(one, task.horizons[-1]), LONGEST_PLAY + 10 * early.seconds)
         return whole.rows is None and whole.seconds > 5 * early.seconds
 
-    def _steady_leaping(self, batch: Batch) -> Cost:
+    def _steady_leaping(self, task: Task) -> Cost:
         """The cost of these leaps grows as a power of ln T until the arms are apart."""
-        cell, first = batch.cell, _first(batch, 8 if uses_lanes(batch.cell) else 1)
+        cell, first = task.cell, _first(task, 8 if uses_lanes(task.cell) else 1)
         self._compile(first)
-        if cost := self._whole(batch, len(first.runs), LONGEST_PLAY):
+        if cost := self._whole(task, len(first.runs), LONGEST_PLAY):
             return cost
-        rounds = min(batch.horizons[-1], 10_000 * cell.instance.size)
-        one = _first(replace(batch, cell=replace(cell, method="leap")), 1)
+        rounds = min(task.horizons[-1], 10_000 * cell.instance.size)
+        one = _first(replace(task, cell=replace(cell, method="leap")), 1)
         seconds = self._time(_cut_short(one, rounds), LONGEST_PILOT).seconds
         apart = max(30 * learning_rounds(cell), rounds)
-        lengths = np.minimum(run_lengths(batch), apart)
+        lengths = np.minimum(run_lengths(task), apart)
         per_run = seconds * float(np.sum((np.log(lengths) / math.log(rounds)) ** 5))
-        return Cost(per_run, per_run, rough_cost(batch).bytes_per_row)
+        return Cost(per_run, per_run, rough_cost(task).bytes_per_row)
 
-    def _leaping(self, batch: Batch) -> Cost:
+    def _leaping(self, task: Task) -> Cost:
         """Play the first runs to the end, since nothing else shows whether their leaps stall."""
-        first = _first(batch, 8 if uses_lanes(batch.cell) else 1)
+        first = _first(task, 8 if uses_lanes(task.cell) else 1)
         count, scaled, limit = len(first.runs), None, LONGEST_PLAY
         self._compile(first)
         looks_long = rough_cost(first).seconds(count) > limit
-        if looks_long and (scaled := self._from_easier(batch)) and scaled.seconds(count) > limit:
-            limit = self._allowance(scaled.seconds(len(batch.runs)))
+        if looks_long and (scaled := self._from_easier(task)) and scaled.seconds(count) > limit:
+            limit = self._allowance(scaled.seconds(len(task.runs)))
         before = self.spent
-        if cost := self._whole(batch, count, limit):
+        if cost := self._whole(task, count, limit):
             return cost
         unfinished = self.spent - before
-        scaled = scaled if looks_long else self._from_easier(batch)
+        scaled = scaled if looks_long else self._from_easier(task)
         if scaled and scaled.seconds(count) > unfinished / 3:
             return scaled.times(max(1, unfinished / scaled.seconds(count)))
-        curve = self._curve(first, len(batch.runs) / count)
-        lengths = np.minimum(run_lengths(batch), typical_samples(batch.cell)[0]).astype(int)
-        seconds = sum(_extrapolated(curve, rounds, batch.cell) for rounds in lengths.tolist())
+        curve = self._curve(first, len(task.runs) / count)
+        lengths = np.minimum(run_lengths(task), typical_samples(task.cell)[0]).astype(int)
+        seconds = sum(_extrapolated(curve, rounds, task.cell) for rounds in lengths.tolist())
         per_run = max(seconds, unfinished) / count
         rows = self._time(_cut_short(first, curve[-1][0] // 16 + 1)).rows
         return Cost(per_run, per_run, self._encoded(rows)[1])
 
-    def _stopping(self, batch: Batch) -> Cost:
+    def _stopping(self, task: Task) -> Cost:
         """Play some runs until they stop. If that is slow, time rounds and predict their number.
 
         Random means need the prediction too, since the few smallest gaps take most of the time.
         """
-        cell, first, means = batch.cell, _first(batch, 8), None
+        cell, first, means = task.cell, _first(task, 8), None
         self._compile(first)
         if cell.instance.means_at(cell.horizons[-1]) is None:
-            means = self._drawn_means(batch)
-        elif cost := self._whole(batch, 16, LONGEST_PLAY):
+            means = self._drawn_means(task)
+        elif cost := self._whole(task, 16, LONGEST_PLAY):
             return cost
-        samples = sum(np.minimum(typical_samples(cell, means), cap) for cap in run_lengths(batch))
+        samples = sum(np.minimum(typical_samples(cell, means), cap) for cap in run_lengths(task))
         rounds = cell.instance.size
         while True:
-            rounds = min(4 * rounds, batch.horizons[-1])
+            rounds = min(4 * rounds, task.horizons[-1])
             seconds, rows = self._time(_cut_short(first, rounds), LONGEST_PLAY)
             played = rounds if rows is None else max(rows["samples"].to_pylist())
-            if seconds > 0.02 or played < rounds or rounds == batch.horizons[-1]:
+            if seconds > 0.02 or played < rounds or rounds == task.horizons[-1]:
                 break
-        group = max(seconds - SECONDS_PER_BATCH, seconds / 4) / played * np.asarray(samples)
+        group = max(seconds - SECONDS_PER_TASK, seconds / 4) / played * np.asarray(samples)
         per_run = float(group.mean()) / len(first.runs)
         slowest = float(group.max()) if means is not None else 0.0
-        return Cost(per_run, float(np.median(group)), rough_cost(batch).bytes_per_row, slowest)
+        return Cost(per_run, float(np.median(group)), rough_cost(task).bytes_per_row, slowest)
 
-    def _drawn_means(self, batch: Batch) -> np.ndarray:
-        """The random means of the batch's first runs, shaped (run, arm)."""
-        drawn = _cut_short(replace(batch, cell=replace(batch.cell, per_arm=True)), 1)
+    def _drawn_means(self, task: Task) -> np.ndarray:
+        """The random means of the task's first runs, shaped (run, arm)."""
+        drawn = _cut_short(replace(task, cell=replace(task.cell, per_arm=True)), 1)
         drawn = _first(drawn, _fitting(drawn))
         self._compile(drawn)
         rows = self._time(drawn).rows
         assert rows is not None
         return rows["means"].combine_chunks().values.to_numpy().reshape(len(rows), -1)
 
-    def _from_easier(self, batch: Batch) -> Cost | None:
+    def _from_easier(self, task: Task) -> Cost | None:
         """Estimate leaps that are too slow to watch from those on a few arms with wider gaps.
 
         Measured in rounds of learning, both instances are about equally hard. So on both, a whole
         run costs about the same multiple of stepping through those rounds.
         """
-        cell, horizon = batch.cell, batch.horizons[-1]
+        cell, horizon = task.cell, task.horizons[-1]
         hand_over, means = learning_rounds(cell), cell.instance.means_at(horizon)
         if means is None or not 0 < hand_over < math.inf or cell.tuned:
             return None
@@ -245,8 +245,8 @@ class Timer:
             return None
         if (rounds := int(horizon * early / hand_over)) < 100:
             return None
-        sample = _first(_until(replace(batch, cell=easier), rounds), 16)
-        stepping = self._stepping(_until(batch, int(hand_over), "step"))
+        sample = _first(_until(replace(task, cell=easier), rounds), 16)
+        stepping = self._stepping(_until(task, int(hand_over), "step"))
         try:
             self._compile(sample)
             unit = self._time(_until(sample, int(early), "step")).seconds
@@ -255,13 +255,13 @@ class Timer:
             return None
         return None if whole.rows is None else stepping.times(whole.seconds / unit)
 
-    def _random_leaping(self, batch: Batch) -> Cost:
+    def _random_leaping(self, task: Task) -> Cost:
         """Look at the means that the runs draw, since the few smallest gaps take most of the time.
 
         A run's leaps take a time in proportion to 1/gap², up to that of a run with no gap at all.
         """
-        cell, runs = batch.cell, len(batch.runs)
-        means = self._drawn_means(batch)
+        cell, runs = task.cell, len(task.runs)
+        means = self._drawn_means(task)
         gaps = np.maximum(np.diff(np.partition(means, -2)[:, -2:])[:, 0], 1e-100)
         order = np.argsort(gaps)
         median = order[len(order) // 2]
@@ -269,7 +269,7 @@ class Timer:
         def on(means: Sequence[float], method: Method, count: int) -> Cost:
             fixed = _with_means(replace(cell, method=method), [means])
             assert fixed is not None
-            return self._leaping(_first(replace(batch, cell=fixed), count))
+            return self._leaping(_first(replace(task, cell=fixed), count))
 
         typical = on(means[median].tolist(), cell.method, 16)
         gap = min(0.05 * cell.instance.scale, float(gaps[median]) / 4)
@@ -285,11 +285,11 @@ class Timer:
             tied = _with_means(replace(cell, method="leap"), [closest])
             assert reference is not None and tied is not None
             at_gap = on(reference.instance.means_at(1) or (), "leap", 4).per_run
-            rounds, taken = self._curve(_first(replace(batch, cell=tied), 1), repeats=0)[-1]
+            rounds, taken = self._curve(_first(replace(task, cell=tied), 1), repeats=0)[-1]
             if taken < 0.01:  # The first rounds are slower than the rest.
-                rounds = min(int(rounds * 0.01 / taken), batch.horizons[-1])
-                taken = self._time(_cut_short(_first(replace(batch, cell=tied), 1), rounds)).seconds
-            most = taken * batch.horizons[-1] / rounds
+                rounds = min(int(rounds * 0.01 / taken), task.horizons[-1])
+                taken = self._time(_cut_short(_first(replace(task, cell=tied), 1), rounds)).seconds
+            most = taken * task.horizons[-1] / rounds
             seconds = np.minimum(at_gap * (gap / close) ** 2, most)
             unseen = close.min() * np.arange(1, min(weight, 1e6)) / min(weight, 1e6)
             rarer = np.minimum(at_gap * (gap / unseen) ** 2, most)
@@ -299,42 +299,42 @@ class Timer:
         bytes_per_row = typical.bytes_per_row + 16 + 8 * cell.instance.size * cell.per_arm
         return Cost(typical.per_run + extra / runs, typical.least, bytes_per_row, slowest)
 
-    def _whole(self, batch: Batch, count: int, limit: float) -> Cost | None:
+    def _whole(self, task: Task, count: int, limit: float) -> Cost | None:
         """Play ever more of the first runs to the end. Return None if the fewest take too long."""
-        cost, before, most = None, self.spent, min(len(batch.runs), _fitting(batch))
+        cost, before, most = None, self.spent, min(len(task.runs), _fitting(task))
         while True:
-            first = _first(batch, min(count, most))
+            first = _first(task, min(count, most))
             seconds, rows = self._time(first, limit)
             if rows is None:
                 return cost
             count = len(first.runs)
             encoding, bytes_per_row = self._encoded(rows)
-            playing = max(seconds - SECONDS_PER_BATCH, seconds / 4)
+            playing = max(seconds - SECONDS_PER_TASK, seconds / 4)
             per_run = (playing + encoding) / count
             cost = Cost(per_run, cost.least if cost else playing, bytes_per_row)
-            if seconds > 10 * SECONDS_PER_BATCH:
+            if seconds > 10 * SECONDS_PER_TASK:
                 cost = cost._replace(first_rows=rows)
-            left = self._allowance(cost.seconds(len(batch.runs))) - (self.spent - before)
+            left = self._allowance(cost.seconds(len(task.runs))) - (self.spent - before)
             more = int(min(left / per_run, 16 * count, most))
             if more < 2 * count:
                 return cost
             count = more // 8 * 8 or more
 
-    def _curve(self, batch: Batch, repeats: float) -> list[tuple[int, float]]:
-        """The seconds that the batch takes to reach each of some rounds, without its start-up.
+    def _curve(self, task: Task, repeats: float) -> list[tuple[int, float]]:
+        """The seconds that the task takes to reach each of some rounds, without its start-up.
 
-        The rounds grow until the allowance for `repeats` such batches would be spent.
+        The rounds grow until the allowance for `repeats` such tasks would be spent.
         """
-        cell, horizon, before = batch.cell, batch.horizons[-1], self.spent
-        start = self._time(_cut_short(batch, 1)).seconds
+        cell, horizon, before = task.cell, task.horizons[-1], self.spent
+        start = self._time(_cut_short(task, 1)).seconds
         reliable = max(start, 0.01 if is_plugin(cell) else 5e-4)
         curve: list[tuple[int, float]] = []
         rounds = min(horizon, 4 if is_plugin(cell) else max(4, 512 // cell.instance.size))
         while True:
-            seconds, rows = self._time(_cut_short(batch, rounds), 2 * LONGEST_PLAY)
+            seconds, rows = self._time(_cut_short(task, rounds), 2 * LONGEST_PLAY)
             if is_plugin(cell) and reliable < seconds < LONGEST_PLAY / 4:
                 # Noise must not be taken for rounds that get slower.
-                seconds = min(seconds, self._time(_cut_short(batch, rounds)).seconds)
+                seconds = min(seconds, self._time(_cut_short(task, rounds)).seconds)
             seconds = max(seconds - start, seconds / 20)
             curve.append((rounds, seconds))
             if rounds == horizon or rows is None:
@@ -346,10 +346,10 @@ class Timer:
                 return curve
             rounds = following
 
-    def _compile(self, batch: Batch) -> None:
-        """Have the batch's kernels compiled or loaded, so that no timing includes that."""
-        method, spent = route(batch.cell).method, self.spent
-        short = _cut_short(_first(batch, 4), 1)
+    def _compile(self, task: Task) -> None:
+        """Have the task's kernels compiled or loaded, so that no timing includes that."""
+        method, spent = route(task.cell).method, self.spent
+        short = _cut_short(_first(task, 4), 1)
         self._time(short)
         if method == "step, then leap":
             self._time(replace(short, cell=replace(short.cell, method="leap")))
@@ -366,14 +366,14 @@ class Timer:
         self.spent += ended - started
         return max(2 * middle - started - ended, 0), (size - empty) / max(len(rows) - 1, 1)
 
-    def _time(self, batch: Batch, limit: float = math.inf) -> _Timing:
+    def _time(self, task: Task, limit: float = math.inf) -> _Timing:
         """Play on another thread, so that this one can stop it and can hear Ctrl-C."""
         control, outcome = Control(), Future[_Timing]()
 
         def timed() -> None:
             started = time.thread_time()
             try:
-                rows: pa.Table | None = play(batch, control)
+                rows: pa.Table | None = play(task, control)
             except Stopped:
                 rows = None
             except BaseException as error:
@@ -390,7 +390,7 @@ class Timer:
                 waited += 0 if is_compiling() else _TICK_SECONDS
                 if waited > max(self.limit, LONGEST_PILOT):
                     raise RegretlabError(
-                        f"{batch.cell} did not finish its first rounds within --max-hours; "
+                        f"{task.cell} did not finish its first rounds within --max-hours; "
                         "look for a loop that never ends"
                     )
         finally:
@@ -429,27 +429,27 @@ class _CutShort(Cell):
     tuned = False
 
 
-def _cut_short(batch: Batch, rounds: int) -> Batch:
-    """The first rounds of the batch's longest runs, exactly as they will be played."""
-    horizons = tuple(sorted({rounds, batch.horizons[-1]}))
-    cell = replace(_CutShort(**vars(batch.cell)), horizons=horizons)
-    return replace(batch, cell=cell, horizons=(rounds,))
+def _cut_short(task: Task, rounds: int) -> Task:
+    """The first rounds of the task's longest runs, exactly as they will be played."""
+    horizons = tuple(sorted({rounds, task.horizons[-1]}))
+    cell = replace(_CutShort(**vars(task.cell)), horizons=horizons)
+    return replace(task, cell=cell, horizons=(rounds,))
 
 
-def _until(batch: Batch, horizon: int, method: Method | None = None) -> Batch:
-    cell = replace(batch.cell, horizons=(horizon,), method=method or batch.cell.method)
-    return replace(batch, cell=cell, horizons=(horizon,))
+def _until(task: Task, horizon: int, method: Method | None = None) -> Task:
+    cell = replace(task.cell, horizons=(horizon,), method=method or task.cell.method)
+    return replace(task, cell=cell, horizons=(horizon,))
 
 
-def _first(batch: Batch, runs: int) -> Batch:
+def _first(task: Task, runs: int) -> Task:
     """Its first runs. One or two that step would need a kernel of their own, so none are left."""
-    if uses_lanes(batch.cell):
-        runs = max(runs, 4) + (2 if len(batch.runs) - max(runs, 4) < 3 else 0)
-    return replace(batch, runs=batch.runs[: max(runs, 1)])
+    if uses_lanes(task.cell):
+        runs = max(runs, 4) + (2 if len(task.runs) - max(runs, 4) < 3 else 0)
+    return replace(task, runs=task.runs[: max(runs, 1)])
 
 
-def _fitting(batch: Batch) -> int:
-    return max(1, BATCH_MEMORY // memory_per_run(batch))
+def _fitting(task: Task) -> int:
+    return max(1, TASK_MEMORY // memory_per_run(task))
 
 
 def _widened(means: Sequence[float], gap: float) -> list[list[float]]:

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from regretlab.schedule.batching import Outcome, Task, TaskQueue
-from regretlab.schedule.progress import Progress
-from regretlab.schedule.work import Work
+from regretlab.running.progress import Progress
+from regretlab.running.tasks import Outcome, Task, TaskQueue
+from regretlab.running.work import Work
 from regretlab.store.parts import Piece
 
 TASKS_PER_THREAD = 2  # One is running, and one is ready to follow it.
@@ -57,7 +57,7 @@ def dispatch(
         while queue and len(submitted) < TASKS_PER_THREAD * threads:
             submitted.append(queue.take(threads))
             workers.submit(submitted[-1])
-        cell = str(max(submitted[0].work, key=lambda each: each.seconds).batch.cell)
+        cell = str(max(submitted[0].work, key=lambda each: each.seconds).task.cell)
         late = time.monotonic() > deadline
         finished = workers.collect(0 if late else _TICK_SECONDS)
         if finished:

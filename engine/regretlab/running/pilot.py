@@ -1,7 +1,7 @@
-"""What batches will cost, measured by a short pilot on this machine.
+"""What tasks will cost, measured by a short pilot on this machine.
 
-A pilot plays a few of a batch's runs through `play`, as a worker would, and reads the CPU time of
-its own thread. Its results size batches and feed estimates, and no row depends on them.
+A pilot plays a few of a task's runs through `play`, as a worker would, and reads the CPU time of
+its own thread. Its results size tasks and feed estimates, and no row depends on them.
 """
 
 import math
@@ -11,24 +11,24 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from regretlab.cell import Batch
-from regretlab.schedule.cost import (
+from regretlab.catalogue.cell import Task
+from regretlab.running.cost import (
     Cost,
     always_steps,
     has_random_means,
     rough_cost,
     worst_guess,
 )
-from regretlab.schedule.timer import LONGEST_PILOT, LONGEST_PLAY, Timer
+from regretlab.running.timer import LONGEST_PILOT, LONGEST_PLAY, Timer
 
 _SHORT_SECONDS = 2.0  # Work that is guessed to be shorter than this needs no pilot.
 _PILOT_SHARE = 0.02  # of the estimated time
 
 
-def total_seconds(batches: Sequence[Batch]) -> float:
-    """A quick estimate of the time that these batches take on one thread."""
-    costs = Pilot().costs(batches)
-    return sum(cost.seconds(len(batch.runs)) for batch, cost in zip(batches, costs, strict=True))
+def total_seconds(tasks: Sequence[Task]) -> float:
+    """A quick estimate of the time that these tasks take on one thread."""
+    costs = Pilot().costs(tasks)
+    return sum(cost.seconds(len(task.runs)) for task, cost in zip(tasks, costs, strict=True))
 
 
 @dataclass(frozen=True)
@@ -40,39 +40,39 @@ class Pilot:
     limit: float = math.inf  # Work is refused beyond this many seconds.
     report: Callable[[bool], None] = lambda compiling: None  # This is called while waiting.
 
-    def costs(self, batches: Sequence[Batch]) -> list[Cost]:
-        """Measure as many batches as time allows, and scale the others from similar ones."""
-        guesses = [rough_cost(batch) for batch in batches]
-        sizes = [guess.seconds(len(b.runs)) for b, guess in zip(batches, guesses, strict=True)]
-        bounds = [worst_guess(batch) for batch in batches]
+    def costs(self, tasks: Sequence[Task]) -> list[Cost]:
+        """Measure as many tasks as time allows, and scale the others from similar ones."""
+        guesses = [rough_cost(task) for task in tasks]
+        sizes = [guess.seconds(len(b.runs)) for b, guess in zip(tasks, guesses, strict=True)]
+        bounds = [worst_guess(task) for task in tasks]
         if not self.thorough and sum(bounds) < min(_SHORT_SECONDS, self.limit / 100):
             return guesses
-        kinds = [_kind(batch) for batch in batches]
+        kinds = [_kind(task) for task in tasks]
         measured: dict[int, Cost] = {}
         seen, spent, known, guessed = set(), 0.0, 0.0, sum(sizes)
-        for index in _varied_first(batches, kinds, sizes):
+        for index in _varied_first(tasks, kinds, sizes):
             budget = LONGEST_PILOT if self.thorough else self.allowance(known + guessed)
             if bounds[index] > self.limit:  # A leap that stalls would make the work hopeless.
                 budget = max(budget, LONGEST_PLAY / 2)
             if kinds[index] in seen and spent > budget:
                 continue
-            least = self.thorough * min(0.25, LONGEST_PILOT / 2 / len(batches))
+            least = self.thorough * min(0.25, LONGEST_PILOT / 2 / len(tasks))
             timer = Timer(self.allowance, self.report, self.limit, least)
-            cost = measured[index] = timer.cost(batches[index])
+            cost = measured[index] = timer.cost(tasks[index])
             seen.add(kinds[index])
             spent, guessed = spent + timer.spent, guessed - sizes[index]
-            known += cost.seconds(len(batches[index].runs))
+            known += cost.seconds(len(tasks[index].runs))
             if known > 10 * self.limit * self.cores:
                 break
-        return _filled_in(batches, kinds, guesses, sizes, measured)
+        return _filled_in(tasks, kinds, guesses, sizes, measured)
 
     def allowance(self, seconds: float) -> float:
         return min(_PILOT_SHARE * seconds / self.cores, LONGEST_PILOT)
 
 
-def _kind(batch: Batch) -> Hashable:
-    """Batches of one kind use the same kernels, so one's cost says something about another's."""
-    cell = batch.cell
+def _kind(task: Task) -> Hashable:
+    """Tasks of one kind use the same kernels, so one's cost says something about another's."""
+    cell = task.cell
     feedback = bool(cell.instance.lateness), *cell.policy.forgetting
     return (
         cell.instance.kernel,
@@ -84,15 +84,15 @@ def _kind(batch: Batch) -> Hashable:
 
 
 def _varied_first(
-    batches: Sequence[Batch], kinds: Sequence[Hashable], sizes: Sequence[float]
+    tasks: Sequence[Task], kinds: Sequence[Hashable], sizes: Sequence[float]
 ) -> list[int]:
-    """The largest batch of each kind, then of each policy, and then the rest in a fixed shuffle."""
-    largest = sorted(range(len(batches)), key=lambda index: -sizes[index])
+    """The largest task of each kind, then of each policy, and then the rest in a fixed shuffle."""
+    largest = sorted(range(len(tasks)), key=lambda index: -sizes[index])
     of_kind: dict[Hashable, int] = {}
     of_policy: dict[Hashable, int] = {}
     for index in largest:
         of_kind.setdefault(kinds[index], index)
-        of_policy.setdefault((kinds[index], batches[index].cell.policy_label), index)
+        of_policy.setdefault((kinds[index], tasks[index].cell.policy_label), index)
     policies, shuffler = list(of_policy.values()), random.Random(0)
     shuffler.shuffle(policies)
     shuffler.shuffle(largest)
@@ -100,7 +100,7 @@ def _varied_first(
 
 
 def _filled_in(
-    batches: Sequence[Batch],
+    tasks: Sequence[Task],
     kinds: Sequence[Hashable],
     guesses: Sequence[Cost],
     sizes: Sequence[float],
@@ -110,11 +110,11 @@ def _filled_in(
     similar = defaultdict(list)
     for index in sorted(measured, key=sizes.__getitem__):
         similar[kinds[index]].append(index)
-        similar[kinds[index], batches[index].cell.policy_label].append(index)
+        similar[kinds[index], tasks[index].cell.policy_label].append(index)
 
     def scaled(index: int) -> Cost:
         kind, guess = kinds[index], guesses[index]
-        others = similar.get((kind, batches[index].cell.policy_label)) or similar.get(kind)
+        others = similar.get((kind, tasks[index].cell.policy_label)) or similar.get(kind)
         if not others:
             return guess
         above = bisect_left(others, sizes[index], key=sizes.__getitem__)
@@ -124,4 +124,4 @@ def _filled_in(
         width = guess.bytes_per_row / guesses[other].bytes_per_row
         return cost._replace(bytes_per_row=cost.bytes_per_row * width)
 
-    return [measured.get(index) or scaled(index) for index in range(len(batches))]
+    return [measured.get(index) or scaled(index) for index in range(len(tasks))]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import regretlab
-from regretlab.schedule.stopping import typical_samples
+from regretlab.running.stopping import typical_samples
 from tests.kernels.games.playing import cell_of, rows
 from tests.naive.best_arm import PAC
 

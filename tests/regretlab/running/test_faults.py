@@ -71,14 +71,14 @@ def test_a_signal_stops_at_once_and_says_how_to_resume(number, tmp_path):
 INTERRUPTED = """
 import os, signal, threading, time
 import regretlab
-from regretlab.schedule import batching, timer
+from regretlab.running import tasks, timer
 from tests.regretlab.sweeps import sweep, wait_until
 
-def interrupting(batch, control, play=batching.play):
-    if batch.horizons[-1] > 10 and not sent:
+def interrupting(task, control, play=tasks.play):
+    if task.horizons[-1] > 10 and not sent:
         time.sleep(0.3)  # An earlier cell needs a moment to be saved.
         sent.append(os.kill(os.getpid(), signal.SIGINT))
-    return play(batch, control)
+    return play(task, control)
 
 regretlab.run(sweep())
 sent, {module}.play = [], interrupting
@@ -91,7 +91,7 @@ wait_until(lambda: all(each.name != "regretlab" for each in threading.enumerate(
 """
 
 
-@pytest.mark.parametrize(("module", "rows"), [("batching", 8), ("timer", 0)], ids=["run", "pilot"])
+@pytest.mark.parametrize(("module", "rows"), [("tasks", 8), ("timer", 0)], ids=["run", "pilot"])
 def test_ctrl_c_in_python_hands_over_the_finished_rows(module, rows, pytestconfig):
     script = INTERRUPTED.format(module=module)
     done = subprocess.run(

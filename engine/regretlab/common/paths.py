@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief
 
 MAX_NAME_BYTES, MAX_PATH_BYTES = 255, 4000
 

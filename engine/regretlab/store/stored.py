@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from regretlab.checks import checked
+from regretlab.common.checks import checked
+from regretlab.common.messages import brief, counted, some, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, counted, some, suggestion
 from regretlab.store.folder import DATASETS, RUNS, TILTED, Folder
 from regretlab.store.inventory import Inventory, StoredPiece
 from regretlab.store.manifest import CellRecord, EntryRecord, Manifest
-from regretlab.store.parameters import Parameter, parameter_columns, parameters
+from regretlab.store.parameters import StoredParameter, parameter_columns, parameters
 from regretlab.store.parts import Part, relabelled
 from regretlab.store.upgrade import read_upgraded
 from regretlab.tables.table import import_pandas
@@ -160,7 +160,7 @@ class StoredRows:
 
     @checked
     def blocks(self, cell: CellRecord, columns: Labels = None) -> Iterator[Block]:
-        """Go through a cell's rows one batch at a time, for results larger than memory.
+        """Go through a cell's rows one task at a time, for results larger than memory.
 
         Parameters
         ----------
@@ -210,7 +210,7 @@ class StoredRows:
         Returns
         -------
         pyarrow.Table
-            The rows, ordered by cell, horizon and run, however they were batched.
+            The rows, ordered by cell, horizon and run, however they were divided into tasks.
 
         Examples
         --------
@@ -415,7 +415,7 @@ def in_folder(kind: type[Rows], folder: Folder) -> Rows:
 _cached_parameters = lru_cache(maxsize=2)(parameters)  # A figure asks once for each of its points.
 
 
-def parameters_of(results: StoredRows) -> list[Parameter]:
+def parameters_of(results: StoredRows) -> list[StoredParameter]:
     """The parameters of the whole folder, so that a filter changes no column."""
     return _cached_parameters(results._all_cells)
 

@@ -97,7 +97,7 @@ def test_a_worker_with_another_kernel_is_refused(shared, tmp_path):
 
 
 def test_a_worker_on_another_python_is_refused_a_plug_in(shared, monkeypatch):
-    monkeypatch.setattr("regretlab.schedule.cluster._python", lambda: "3.0")
+    monkeypatch.setattr("regretlab.running.cluster._python", lambda: "3.0")
     with pytest.raises(RegretlabError, match=r"worker at .* this machine has 3\.0; a plug-in"):
         regretlab.run(sweep(policies=[ucb1]), client=shared)
     assert regretlab.run(sweep(), client=shared).incomplete is None
@@ -135,7 +135,7 @@ def test_a_worker_is_killed_and_then_the_scheduler(tmp_path):
         machines.scheduler.kill()
         _, stderr = run.communicate(timeout=60)
     assert run.returncode == 1
-    assert "was lost. Finished batches are kept" in stderr
+    assert "was lost. Finished tasks are kept" in stderr
     assert "Traceback" not in stderr
     assert regretlab.load(out).incomplete
     regretlab.run(file, out)
@@ -143,7 +143,7 @@ def test_a_worker_is_killed_and_then_the_scheduler(tmp_path):
 
 
 def test_an_address_with_no_scheduler_writes_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr("regretlab.schedule.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("regretlab.running.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -15,8 +15,8 @@ from typing import Annotated, Any, ParamSpec, TypeVar, Union, get_args, get_orig
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, ValidationError, validate_call
 from pydantic_core import ErrorDetails, core_schema
 
+from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 Arguments = ParamSpec("Arguments")

@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from regretlab.cell import Batch, Cell
+from regretlab.catalogue.cell import Cell, Task
+from regretlab.common.messages import brief, duration, size
 from regretlab.errors import RegretlabError
-from regretlab.messages import brief, duration, size
 from regretlab.play.route import route
 from regretlab.play.tilted import time_ratio
-from regretlab.schedule.cost import Cost, memory_per_run
-from regretlab.schedule.pilot import Pilot
+from regretlab.running.cost import Cost, memory_per_run
+from regretlab.running.pilot import Pilot
 from regretlab.store.folder import RUNS, TILTED
 from regretlab.store.inventory import Inventory
 from regretlab.store.parts import Piece
 
-FULL_LANES = 32  # A batch whose runs are a multiple of this wastes no vector lanes.
+FULL_LANES = 32  # A task whose runs are a multiple of this wastes no vector lanes.
 LEAST_BYTES_PER_ROW = 0.5
 _NEGLIGIBLE_SECONDS = 0.01
 _SECONDS_PER_WEIGHT = 1e-6
@@ -51,66 +51,66 @@ class Shard(NamedTuple):
 
 @dataclass(frozen=True)
 class Work:
-    """A batch with its cell's key and its cost."""
+    """A task with its cell's key and its cost."""
 
     key: str
-    batch: Batch
+    task: Task
     cost: Cost
     finished: pa.Table | None = None  # its rows, if the pilot has already played them
 
     def cut(self, runs: range) -> "Work":
-        return replace(self, batch=replace(self.batch, runs=runs))
+        return replace(self, task=replace(self.task, runs=runs))
 
     @property
     def seconds(self) -> float:
-        return self.cost.seconds(len(self.batch.runs))
+        return self.cost.seconds(len(self.task.runs))
 
     @property
     def piece(self) -> Piece:
-        labels = self.batch.cell.instance_label, self.batch.cell.policy_label
-        return Piece(self.key, labels, self.batch.runs, self.batch.horizons)
+        labels = self.task.cell.instance_label, self.task.cell.policy_label
+        return Piece(self.key, labels, self.task.runs, self.task.horizons)
 
     @property
     def rows(self) -> int:
-        return len(self.batch.runs) * len(self.batch.horizons)
+        return len(self.task.runs) * len(self.task.horizons)
 
     @property
     def memory(self) -> int:
-        return len(self.batch.runs) * memory_per_run(self.batch)
+        return len(self.task.runs) * memory_per_run(self.task)
 
 
 def dataset_of(cell: Cell) -> str:
     return TILTED if cell.tilted else RUNS
 
 
-def missing_batches(
+def missing_tasks(
     cells: Sequence[tuple[int, Cell]],
     keys: Sequence[str],
     inventories: Mapping[str, Inventory],
     shard: Shard,
-) -> list[tuple[str, Batch]]:
+) -> list[tuple[str, Task]]:
     """The shard's rows that are not stored, each with its cell's key.
 
     Each cell comes with its index in the sweep, which the cell of its tilted runs shares.
     """
-    batches = []
+    tasks = []
     for index, cell in cells:
         key, inventory = keys[index], inventories[dataset_of(cell)]
         wanted = [shard.share(cell.runs, index)] * len(cell.horizons)
-        batches += [(key, Batch(cell, *r)) for r in inventory.missing(key, cell.horizons, wanted)]
-    return batches
+        tasks += [(key, Task(cell, *r)) for r in inventory.missing(key, cell.horizons, wanted)]
+    return tasks
 
 
-def estimated(batches: Sequence[tuple[str, Batch]], pilot: Pilot) -> list[Work]:
-    """The batches with their costs, cheapest first."""
+def estimated(tasks: Sequence[tuple[str, Task]], pilot: Pilot) -> list[Work]:
+    """The tasks with their costs, cheapest first."""
     # Tilted runs are costed from plain runs that are played in the same way.
-    plain = [(key, batch) for key, batch in batches if not batch.cell.tilted]
-    tilted = [(key, batch) for key, batch in batches if batch.cell.tilted]
+    plain = [(key, task) for key, task in tasks if not task.cell.tilted]
+    tilted = [(key, task) for key, task in tasks if task.cell.tilted]
     alike = {_how_played(*each): index for index, each in enumerate(plain)}
-    timed = [batch for _, batch in plain]
-    for key, batch in tilted:
-        if alike.setdefault(_how_played(key, batch), len(timed)) == len(timed):
-            timed.append(replace(batch, cell=replace(batch.cell, tilted=False)))
+    timed = [task for _, task in plain]
+    for key, task in tilted:
+        if alike.setdefault(_how_played(key, task), len(timed)) == len(timed):
+            timed.append(replace(task, cell=replace(task.cell, tilted=False)))
     costs = pilot.costs(timed)
     work = [Work(*each, cost) for each, cost in zip(plain, costs, strict=False)]
     work += [
@@ -120,13 +120,13 @@ def estimated(batches: Sequence[tuple[str, Batch]], pilot: Pilot) -> list[Work]:
     return sorted(work, key=lambda each: max(each.seconds, _NEGLIGIBLE_SECONDS))
 
 
-def _how_played(key: str, batch: Batch) -> tuple[object, ...]:
-    return key, batch.horizons, batch.cell.method
+def _how_played(key: str, task: Task) -> tuple[object, ...]:
+    return key, task.horizons, task.cell.method
 
 
-def _tilted_cost(batch: Batch, plain: Cost) -> Cost:
-    factor = 1.0 if route(batch.cell).method == "step" else time_ratio(batch.cell)
-    per_run = factor * plain.per_run + _SECONDS_PER_WEIGHT * len(batch.horizons)
+def _tilted_cost(task: Task, plain: Cost) -> Cost:
+    factor = 1.0 if route(task.cell).method == "step" else time_ratio(task.cell)
+    per_run = factor * plain.per_run + _SECONDS_PER_WEIGHT * len(task.horizons)
     return Cost(per_run, plain.least, plain.bytes_per_row + 8)
 
 
@@ -138,7 +138,7 @@ def reusing_pilot(work: Sequence[Work]) -> Iterator[Work]:
             later.append(each)
             continue
         each = replace(each, cost=each.cost._replace(first_rows=None))
-        runs, count = each.batch.runs, len(rows) // len(each.batch.horizons)
+        runs, count = each.task.runs, len(rows) // len(each.task.horizons)
         yield replace(each.cut(runs[:count]), finished=rows)
         if count < len(runs):
             later.append(each.cut(runs[count:]))
@@ -146,14 +146,14 @@ def reusing_pilot(work: Sequence[Work]) -> Iterator[Work]:
 
 
 def wall_seconds(work: Sequence[Work], cores: float) -> float:
-    """The time on this many cores, which cannot be less than that of the smallest batch."""
+    """The time on this many cores, which cannot be less than that of the smallest task."""
     smallest = max((max(each.cost.least, each.cost.slowest_run) for each in work), default=0)
     return max(smallest / min(cores, 1), math.fsum(each.seconds for each in work) / cores)
 
 
 def refuse_too_long(work: Sequence[Work], cores: float, max_hours: float) -> None:
     if (seconds := wall_seconds(work, cores)) > max_hours * 3600:
-        cell = work[-1].batch.cell
+        cell = work[-1].task.cell
         raise RegretlabError(
             f"this sweep would take about {duration(seconds)}, and the limit is {max_hours:g} "
             f"hours. The slowest cell is {cell}, at {duration(work[-1].seconds)} on one thread "

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from regretlab.estimates import Moments, binomial_interval
+from regretlab.common.estimates import Moments, binomial_interval
 
 
 def estimate(values):

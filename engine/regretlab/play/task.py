@@ -1,4 +1,4 @@
-"""Playing a batch: the game's driver gives totals, and the game turns them into rows."""
+"""Playing a task: the game's driver gives totals, and the game turns them into rows."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from regretlab.cell import Batch, Cell
+from regretlab.catalogue.cell import Cell, Task
 from regretlab.games import game_of
 from regretlab.play.best_arm import sample
 from regretlab.play.control import Control
@@ -16,15 +16,15 @@ from regretlab.play.leaping import step_then_leap
 from regretlab.play.route import route
 from regretlab.play.stepping import step
 from regretlab.play.tilted import play_tilted
-from regretlab.rows import SCHEMA, TILTED_SCHEMA, build_rows, repeated_text
+from regretlab.store.rows import SCHEMA, TILTED_SCHEMA, build_rows, repeated_text
 
 DRIVERS: dict[str, Callable[..., Totals]] = {"step": step, "leap": step_then_leap, "sample": sample}
 PER_ARM_COLUMNS = ("pulls", "rewards", "means")
 
 
-def play(batch: Batch, control: Control) -> pa.Table:
-    """The batch's rows, ordered by horizon and then by run."""
-    cell, runs, wanted = batch.cell, batch.runs, batch.horizons
+def play(task: Task, control: Control) -> pa.Table:
+    """The task's rows, ordered by horizon and then by run."""
+    cell, runs, wanted = task.cell, task.runs, task.horizons
     if not cell.tuned:
         # A leap's draws can depend on where it has stopped, so it stops at every earlier horizon.
         stops = [horizon for horizon in cell.horizons if horizon <= wanted[-1]]
@@ -35,7 +35,7 @@ def play(batch: Batch, control: Control) -> pa.Table:
         return pa.concat_tables(rows.slice(start, len(runs)) for start in starts)
     return pa.concat_tables(
         _play_once(replace(cell, horizons=(horizon,)), runs, [horizon], part)
-        for horizon, part in zip(wanted, control.parts(wanted), strict=True)
+        for horizon, part in zip(wanted, control.divided(wanted), strict=True)
     )
 
 

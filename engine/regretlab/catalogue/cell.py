@@ -1,4 +1,4 @@
-"""A cell is one instance with one policy, and a batch is a range of a cell's runs."""
+"""A cell is one instance with one policy, and a task is a range of a cell's runs."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -52,7 +52,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Batch:
+class Task:
     """The unit of work, of saving and of distribution."""
 
     cell: Cell

@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from regretlab.catalogue import INSTANCES, POLICIES
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.means_table import Tabled
-from regretlab.cell import Cell
-from regretlab.checks import validated
+from regretlab.common.checks import validated
 from regretlab.errors import RegretlabError
-from regretlab.instance_options import is_function, model_for
 from regretlab.plugins.distribution import distribution_class
 from regretlab.plugins.entry import FINGERPRINT, kept_name, policy_class
 from regretlab.plugins.excerpt import POLICY
 from regretlab.plugins.schedule import FINGERPRINT as SCHEDULE_FINGERPRINT
 from regretlab.store.folder import INPUTS
 from regretlab.store.manifest import CellRecord, EntryRecord, kernel_version
+from regretlab.sweep.instance_options import is_function, model_for
 
 
 def item(record: EntryRecord) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from regretlab.messages import duration, printable
+from regretlab.common.messages import duration, printable
 
 _BAR_AFTER_SECONDS = 0.7  # A short sweep does not pay for loading the bar.
 _FIRST_LINE_AFTER_SECONDS, _MOST_SECONDS_BETWEEN_LINES = 5.0, 300.0

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.cell import Cell
 from regretlab.games.best_arm import draws_blocks
 
 

@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 
 import regretlab
 from regretlab import RegretlabError, Sweep
-from regretlab.cell import Batch
-from regretlab.schedule import batching
-from regretlab.schedule.cost import Cost
-from regretlab.schedule.dispatch import dispatch
-from regretlab.schedule.pilot import Pilot
-from regretlab.schedule.progress import Progress
-from regretlab.schedule.work import Shard, Work, estimated
+from regretlab.catalogue.cell import Task
+from regretlab.running import tasks
+from regretlab.running.cost import Cost
+from regretlab.running.dispatch import dispatch
+from regretlab.running.pilot import Pilot
+from regretlab.running.progress import Progress
+from regretlab.running.work import Shard, Work, estimated
 from regretlab.sweep.grid import Grid
 from tests.regretlab.sweeps import parts, stored, sweep, undisturbed
 
@@ -18,8 +18,8 @@ from tests.regretlab.sweeps import parts, stored, sweep, undisturbed
 def work_of(per_run, **changes):
     """Work whose runs are said to take so many seconds each."""
     cells = Grid(Sweep.of(sweep(**changes))).cells()
-    batches = [Batch(cell, range(cell.runs), cell.horizons) for cell in cells]
-    return [Work(str(key), batch, Cost(per_run, 12 * per_run)) for key, batch in enumerate(batches)]
+    tasks = [Task(cell, range(cell.runs), cell.horizons) for cell in cells]
+    return [Work(str(key), task, Cost(per_run, 12 * per_run)) for key, task in enumerate(tasks)]
 
 
 class FakeWorkers:
@@ -38,7 +38,7 @@ class FakeWorkers:
 
     def collect(self, timeout):
         task = self.waiting.pop(0)
-        return task, batching.Outcome(None, task.seconds * self.slowness)
+        return task, tasks.Outcome(None, task.seconds * self.slowness)
 
     def partly_done(self):
         return 0
@@ -57,17 +57,15 @@ def test_tasks_cover_each_run_once_within_their_memory(runs, horizon, arms, thre
     for key in "01":
         pieces = [piece for task in workers.tasks for piece in task.pieces if piece.key == key]
         assert [run for piece in pieces for run in piece.runs] == list(range(runs))
-    assert (
-        max(each.memory for task in workers.tasks for each in task.work) < 2 * batching.BATCH_MEMORY
-    )
+    assert max(each.memory for task in workers.tasks for each in task.work) < 2 * tasks.TASK_MEMORY
     assert workers.most_waiting <= 2 * threads
 
 
 def test_cheap_cells_come_first():
     policies = ["ucb1", {"name": "thompson", "max_horizon": 10}]
     given = work_of(1, horizons=[10, 1e6], policies=policies)
-    work = estimated([(each.key, each.batch) for each in given], Pilot())
-    assert [each.batch.cell.policy_label for each in work] == ["thompson", "ucb1"]
+    work = estimated([(each.key, each.task) for each in given], Pilot())
+    assert [each.task.cell.policy_label for each in work] == ["thompson", "ucb1"]
 
 
 def test_half_a_second_is_shared_evenly():
@@ -78,7 +76,7 @@ def test_half_a_second_is_shared_evenly():
     assert max(busy) < 1.05 * min(busy)
 
 
-def test_batches_shrink_when_the_estimate_is_too_low():
+def test_tasks_shrink_when_the_estimate_is_too_low():
     work = work_of(1e-5, runs=10**6, policies=["ucb1"])
     tasks = FakeWorkers(1, slowness=50).given(work).tasks
     assert max(task.seconds for task in tasks) * 50 < 60
@@ -86,9 +84,9 @@ def test_batches_shrink_when_the_estimate_is_too_low():
 
 
 @pytest.mark.parametrize(("threads", "memory"), [(1, 5000), (2, 20_000), (7, 2**25)])
-def test_rows_depend_on_neither_threads_nor_batches(threads, memory, monkeypatch):
+def test_rows_depend_on_neither_threads_nor_tasks(threads, memory, monkeypatch):
     expected = regretlab.run(sweep(runs=1000), threads=1).table()
-    monkeypatch.setattr(batching, "BATCH_MEMORY", memory)
+    monkeypatch.setattr(tasks, "TASK_MEMORY", memory)
     assert regretlab.run(sweep(runs=1000), threads=threads).table() == expected
 
 

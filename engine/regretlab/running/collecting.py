@@ -6,22 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regretlab.cell import Batch, Cell
+from regretlab.catalogue.cell import Cell, Task
+from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
-from regretlab.messages import counted, some
 from regretlab.play.route import hand_over_to_store
 from regretlab.play.tilted import tilted_cell, tilted_record
 from regretlab.results import Results, stored_in
-from regretlab.schedule.batching import disk_bytes
-from regretlab.schedule.dispatch import OutOfTime, Workers, dispatch
-from regretlab.schedule.pilot import Pilot
-from regretlab.schedule.progress import Progress
-from regretlab.schedule.work import (
+from regretlab.running.dispatch import OutOfTime, Workers, dispatch
+from regretlab.running.pilot import Pilot
+from regretlab.running.progress import Progress
+from regretlab.running.tasks import disk_bytes
+from regretlab.running.work import (
     Shard,
     Work,
     estimated,
-    missing_batches,
+    missing_tasks,
     refuse_too_large,
     refuse_too_long,
 )
@@ -32,8 +32,8 @@ from regretlab.store.manifest import Manifest, records
 from regretlab.store.parts import Part, Piece
 from regretlab.store.revision import Revision, revise
 from regretlab.store.scratch import Scratch
+from regretlab.store.stored import described_by
 from regretlab.store.writing import writing
-from regretlab.stored import described_by
 from regretlab.sweep.grid import Grid
 
 
@@ -93,13 +93,13 @@ class Collector:
         found += [game_of(cell).notice(cell) for cell in self.cells]
         return list(filter(None, dict.fromkeys(found)))
 
-    def missing(self, shard: Shard) -> tuple[Revision, list[tuple[str, Batch]]]:
-        """How the sweep changes what is stored, and the batches that remain to be played."""
+    def missing(self, shard: Shard) -> tuple[Revision, list[tuple[str, Task]]]:
+        """How the sweep changes what is stored, and the tasks that remain to be played."""
         revision = revise(self.folder.cells if self.folder else (), self.asked, self._inventories)
         cells = self.as_stored(revision)
         tilted = enumerate(map(tilted_cell, cells, (record.tilted for record in self.asked)))
         played = [*enumerate(cells), *((index, cell) for index, cell in tilted if cell)]
-        return revision, missing_batches(played, revision.keys, self._inventories, shard)
+        return revision, missing_tasks(played, revision.keys, self._inventories, shard)
 
     def as_stored(self, revision: Revision) -> list[Cell]:
         """The sweep's cells, each with the hand-over round that its stored rows were made with."""
@@ -116,10 +116,10 @@ class Collector:
             raise TimeLimitError(self._results(), str(cell), options.max_hours) from None
 
     def _run(self, options: Options, workers: Workers, progress: Progress) -> Results:
-        revision, batches = self._without_conflicts(options)
+        revision, tasks = self._without_conflicts(options)
         for notice in self.notices:
             progress.say(notice)
-        work = self._within_limits(batches, options, workers, progress)
+        work = self._within_limits(tasks, options, workers, progress)
         seconds, folder = options.max_hours * 3600, self.folder
         if folder is None:
             self._manifest, scratch = Manifest(self.name, revision.cells), Scratch()
@@ -134,7 +134,7 @@ class Collector:
         with writing(folder, self._writer_id(options.shard), progress.say, inputs) as writer:
             if folder.refresh():
                 revision, now_missing = self._without_conflicts(options)
-                if now_missing != batches:
+                if now_missing != tasks:
                     work = self._within_limits(now_missing, options, workers, progress)
             name = folder.manifest.name if folder.manifest else self.name
             manifest = Manifest(name, revision.cells)
@@ -158,21 +158,21 @@ class Collector:
         manifest = self.folder.manifest or self._manifest
         return described_by(Results, manifest, self._inventories, self.folder.path)
 
-    def _without_conflicts(self, options: Options) -> tuple[Revision, list[tuple[str, Batch]]]:
-        revision, batches = self.missing(options.shard)
+    def _without_conflicts(self, options: Options) -> tuple[Revision, list[tuple[str, Task]]]:
+        revision, tasks = self.missing(options.shard)
         if self.folder and not options.replace:
             revision.refuse_conflicts(self.folder.shown)
-        return revision, batches
+        return revision, tasks
 
     def _within_limits(
         self,
-        batches: Sequence[tuple[str, Batch]],
+        tasks: Sequence[tuple[str, Task]],
         options: Options,
         workers: Workers,
         progress: Progress,
     ) -> list[Work]:
         pilot = Pilot(workers.cores, limit=options.max_hours * 3600, report=progress.preparing)
-        work = estimated(batches, pilot)
+        work = estimated(tasks, pilot)
         refuse_too_large(sum(disk_bytes(work)), disk_of(self.folder))
         refuse_too_long(work, workers.cores, options.max_hours)
         return work
@@ -187,7 +187,7 @@ class Collector:
                 f"Keeping {counted(len(others), 'stored cell')} that this sweep does not have "
                 f"({some(others, 3, separator='; ')}); `regretlab drop` takes cells out"
             )
-        lacking = sum(each.rows for each in work if not each.batch.cell.tilted)
+        lacking = sum(each.rows for each in work if not each.task.cell.tilted)
         wanted = sum(
             len(shard.share(cell.runs, index)) * len(cell.horizons)
             for index, cell in enumerate(self.cells)

@@ -9,7 +9,7 @@ from threading import Thread
 
 from regretlab.play.control import Control
 from regretlab.play.kernels import is_compiling
-from regretlab.schedule.batching import Outcome, Task
+from regretlab.running.tasks import Outcome, Task
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from regretlab.schedule.progress import Progress
+from regretlab.running.progress import Progress
 
 
 @pytest.fixture

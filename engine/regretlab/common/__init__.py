@@ -1,0 +1,1 @@
+"""What every layer may use: checks of arguments, messages, paths and means with their errors."""
