@@ -51,8 +51,8 @@ class Dataset:
 
     def __init__(self, folder: Path, name: str, *, verify: bool) -> None:
         self.name, self.schema, self.path = name, DATASETS[name], folder / name
-        # Parts wait here while their labels differ from the manifest's, out of readers' sight.
-        self.relabelling = folder / WORK / f"relabelling-{name}"
+        # Readers do not look here. A part waits here while it would disagree with the other files.
+        self.waiting = folder / WORK / f"relabelling-{name}"
         self.parts: dict[File, Part | Unreadable] = {}
         self.other_files: list[str] = []
         self._verify = verify
@@ -61,7 +61,7 @@ class Dataset:
     def refresh(self) -> bool:
         """Read the footers of new and modified parts, and return whether anything has changed."""
         before, self.parts = self.parts, {}
-        for folder in (self.path, self.relabelling):
+        for folder in (self.path, self.waiting):
             for name in sorted(filter(_PART_NAME.fullmatch, _names_in(folder))):
                 with suppress(FileNotFoundError):  # Another process has just moved it.
                     file = File.at(folder / name)
@@ -94,7 +94,7 @@ class Dataset:
     def add(self, path: Path, pieces: Sequence[Piece]) -> None:
         """Record a part that this process has written, so that it need not be read back."""
         file = File.at(path)
-        self.parts[file] = Part(file, tuple(pieces))
+        self.parts[file] = Part(file, tuple(pieces), tuple(self.schema.names))
         self._inventory = None
 
 

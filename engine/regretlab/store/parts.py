@@ -50,7 +50,7 @@ class Unreadable(Enum):
 class Part:
     source: Source
     pieces: tuple[Piece, ...]
-    columns: tuple[str, ...] = ()  # These are known only if its footer was read.
+    columns: tuple[str, ...] = ()  # A part in a folder has them, since it may be an older one.
 
     @classmethod
     def from_footer(cls, source: Source, *, verify: bool) -> "Part | Unreadable":
@@ -65,7 +65,7 @@ class Part:
                 return Unreadable.DAMAGED
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        """Read some columns, or all, after checking their bytes."""
+        """Read those of the columns that the part has, or all, after checking their bytes."""
         try:
             with self.source.open() as file:
                 parquet = checksums.verified(file, columns)

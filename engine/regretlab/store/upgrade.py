@@ -1,4 +1,9 @@
-"""Reading parts from before 0.3.0, which lack the column `optimal_pulls`."""
+"""Reading the parts that an older regretlab wrote.
+
+A new column is always added at the end of its schema, and may be null. So an older part has the
+first columns of today's schema, and the others are read as null. The exception is `optimal_pulls`,
+which is worked out from `pulls` for the parts of 0.2.0.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,28 +12,32 @@ import pyarrow as pa
 
 from regretlab.store.manifest import CellRecord
 from regretlab.store.parts import Part
-from regretlab.store.rows import SCHEMA, build_rows
+from regretlab.store.rows import SCHEMA, TILTED_SCHEMA, build_rows
 
-_ADDED = "optimal_pulls"
-
-
-def is_outdated(part: Part) -> bool:
-    return [*part.columns, _ADDED] == SCHEMA.names
+_FIELDS = {field.name: field for field in (*SCHEMA, *TILTED_SCHEMA)}
+_DERIVED = "optimal_pulls"
+_COLUMNS_OF_0_2 = tuple(SCHEMA.names[: SCHEMA.names.index(_DERIVED)])
 
 
-def read_upgraded(
-    part: Part, cells: Iterable[CellRecord], columns: Sequence[str] | None = None
-) -> pa.Table:
-    """`part.read(columns)`, with the column worked out from `pulls` if the part lacks it."""
-    if not is_outdated(part) or (columns is not None and _ADDED not in columns):
-        return part.read(columns)
-    table, by_key, chunks, start = part.read(), {cell.key: cell for cell in cells}, [], 0
+def read_upgraded(part: Part, cells: Iterable[CellRecord], columns: Sequence[str]) -> pa.Table:
+    """Read these columns of a part, and fill in those that it lacks."""
+    table = part.read(columns)
+    if table.column_names == list(columns):
+        return table
+    found = dict(zip(table.column_names, table.columns, strict=True))
+    if _DERIVED in columns and part.columns == _COLUMNS_OF_0_2:
+        found[_DERIVED] = _derived_column(part, {cell.key: cell for cell in cells})
+    schema, rows = pa.schema(_FIELDS[name] for name in columns), sum(p.rows for p in part.pieces)
+    return pa.table([found.get(f.name, pa.nulls(rows, f.type)) for f in schema], schema=schema)
+
+
+def _derived_column(part: Part, cells: dict[str, CellRecord]) -> pa.ChunkedArray:
+    table, chunks, start = part.read(["pulls", "means", "gap"]), [], 0
     for piece in part.pieces:
-        counts = _optimal_pulls(table.slice(start, piece.rows), by_key.get(piece.key))
-        chunks += build_rows(piece.rows, {_ADDED: counts})[_ADDED].chunks
+        counts = _optimal_pulls(table.slice(start, piece.rows), cells.get(piece.key))
+        chunks += build_rows(piece.rows, {_DERIVED: counts})[_DERIVED].chunks
         start += piece.rows
-    table = table.append_column(SCHEMA.field(_ADDED), pa.chunked_array(chunks))
-    return table if columns is None else table.select(columns)
+    return pa.chunked_array(chunks)
 
 
 def _optimal_pulls(rows: pa.Table, cell: CellRecord | None) -> np.ndarray | None:

@@ -1,8 +1,8 @@
 """Changing a result folder.
 
-Every step is one rename, and after each step the rows in runs/ agree with the manifest. Rows leave
-runs/ before the manifest drops or relabels their cell, and enter it afterwards. So the same command
-can finish a change that was interrupted.
+Every step renames or deletes one file. After each step, the files in runs/ have the same columns
+and agree with the manifest. Rows leave runs/ before the manifest drops or relabels their cell, and
+enter it afterwards. So the same command can finish a change that was interrupted.
 """
 
 import os
@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+
+import pyarrow as pa
 
 from regretlab.common.messages import counted, some
 from regretlab.common.paths import make_folder, replacing, sync
@@ -31,7 +33,7 @@ from regretlab.store.locking import Locks, WriterId
 from regretlab.store.manifest import CellRecord, Manifest
 from regretlab.store.parameters import SIGNATURE, parameter_file
 from regretlab.store.parts import Part, Piece, encode, no_rows, relabelled
-from regretlab.store.upgrade import is_outdated, read_upgraded
+from regretlab.store.upgrade import read_upgraded
 
 Content = bytes | bytearray | Callable[[BinaryIO], object]  # bytes, or a function that writes them
 LabelsByKey = Mapping[str, tuple[str, str]]
@@ -85,11 +87,10 @@ class Writer:
         text, parameters = manifest.dumps(), parameter_file(manifest.cells)
         self._remove_parameters(unless=parameters if text == folder.manifest_text else None)
         gone = {cell.key for cell in leaving}
+        staying = {cell.key: cell.labels for cell in folder.cells if cell.key not in gone}
         for dataset in datasets:
-            empty, content = dataset.path / NO_ROWS, no_rows(dataset.schema)
-            if not empty.exists() or empty.read_bytes() != content:
-                self._write_unsynced(empty, content)
-            self._keep_only(dataset, {c.key: c.labels for c in folder.cells if c.key not in gone})
+            self._upgrade(dataset, staying)
+            self._keep_only(dataset, staying)
         if text != folder.manifest_text:
             labels = {cell.key: cell.labels for cell in manifest.cells}
             for dataset in datasets:
@@ -127,11 +128,42 @@ class Writer:
             else:
                 self._move(path, self._removed / "other")
 
+    def _upgrade(self, dataset: Dataset, staying: LabelsByKey) -> None:
+        """Give every file the dataset's columns, since Polars and DuckDB refuse a mixture.
+
+        All the new copies are made before any older part leaves, and all the older parts leave
+        before any copy enters. So rows are out of sight only while files are being moved.
+        """
+        replaced, names = [], dataset.schema.names
+        for file, part in dataset.parts.items():
+            if not isinstance(part, Part) or len(part.columns) >= len(names):
+                continue
+            if visible := file.path.parent == dataset.path:
+                self._write_no_rows(dataset, len(part.columns))
+            if not any(piece.key in staying for piece in part.pieces):
+                self._move(file.path, self._removed / dataset.name)
+                continue
+            rows = read_upgraded(part, self._folder.cells, names)
+            self._write(dataset.waiting / file.path.name, encode(part.pieces, [rows]))
+            if visible:
+                replaced.append(file.path)
+        for path in replaced:
+            path.unlink()
+        self._write_no_rows(dataset, len(names))
+        for path in replaced:
+            self._move(dataset.waiting / path.name, dataset.path)
+        dataset.refresh()
+
+    def _write_no_rows(self, dataset: Dataset, columns: int) -> None:
+        path, content = dataset.path / NO_ROWS, no_rows(pa.schema(list(dataset.schema)[:columns]))
+        if not path.exists() or path.read_bytes() != content:
+            self._write_unsynced(path, content)
+
     def _hide_mislabelled(self, dataset: Dataset, labels: LabelsByKey) -> None:
         """If two labels swap, other readers must never see old and new rows together."""
         for file, part in dataset.parts.items():
             if isinstance(part, Part) and any(labels.get(p.key) != p.labels for p in part.pieces):
-                self._move(file.path, dataset.relabelling)
+                self._move(file.path, dataset.waiting)
         dataset.refresh()
 
     def _keep_only(self, dataset: Dataset, labels: LabelsByKey) -> None:
@@ -152,8 +184,8 @@ class Writer:
                 continue
             if len(kept) < len(part.pieces):
                 self._write(removed / file.path.name, partial(_copy, file.path))
-            if tuple(kept) != part.pieces or is_outdated(part):
-                rows = read_upgraded(part, self._folder.cells)
+            if tuple(kept) != part.pieces:
+                rows = part.read()
                 tables = [relabelled(rows.slice(at, p.rows), p.labels) for p, at in kept.items()]
                 self._write(file.path, encode(list(kept), tables))
             if file.path.parent != dataset.path:

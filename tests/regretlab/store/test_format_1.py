@@ -99,5 +99,6 @@ def test_an_older_file_gives_the_optimal_pulls_of_a_new_one(tmp_path, arms, per_
     stored = Folder(tmp_path)
     stored.refresh()
     for file, part in stored.runs.parts.items():
-        file.path.write_bytes(encode(part.pieces, [part.read().drop_columns("optimal_pulls")]))
+        older = part.columns[: part.columns.index("optimal_pulls")]
+        file.path.write_bytes(encode(part.pieces, [part.read(older)]))
     assert set(regretlab.load(tmp_path).table()["optimal_pulls"].to_pylist()) == {expected}
