@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
 from regretlab.errors import RegretlabError
 from regretlab.plugins.bytecode import layout
-from regretlab.plugins.capture import Captured, Place, digest
+from regretlab.plugins.capture import Captured, LibraryName, Place, digest
 from regretlab.plugins.copying import Copier
 from regretlab.plugins.plugin import OTHER_FORMS, STATE_ANNOTATIONS, Plugin
 from regretlab.plugins.remedies import CARET, explanation, is_ours, remedy
@@ -20,6 +19,7 @@ from regretlab_kernels import declarations
 from regretlab_kernels.declarations import Parameter
 from regretlab_kernels.forms.index import IndexPolicy
 from regretlab_kernels.forms.sampling import SamplingPolicy
+from regretlab_kernels.jit.caching import cached_on_disk, code_digest
 from regretlab_kernels.jit.internals import last_failed_line
 from regretlab_kernels.parameters import Real, Whole
 from regretlab_kernels.policy import Policy
@@ -30,9 +30,8 @@ from regretlab_kernels.user_code.forms import (
     UserFunctions,
 )
 from regretlab_kernels.user_code.schedule import UserSchedule
-from regretlab_kernels.user_code.trials import Uncompilable, cached_on_disk
+from regretlab_kernels.user_code.trials import Uncompilable
 
-_SOURCE = digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 _ANNOTATIONS = {
     float: Real,
     int: Annotated[Whole, Field(gt=-(2**53), lt=2**53)],
@@ -52,8 +51,11 @@ class Compiler:
         captured = [part for part in plugin.parts if isinstance(part, Captured)]
         lines = [(each.fingerprint, layout(each.code)) for each in captured]
         limits = {name: each.python_type for name, each in self._parameters(False).items()}
+        names = [*plugin.bases, *(part for part in plugin.parts if isinstance(part, LibraryName))]
+        ours = [each.imported() for each in names if each.module.startswith("regretlab")]
+        code = code_digest(Compiler, Copier, sampling_rule(plugin), *ours)
         self.key = digest(
-            _SOURCE, plugin.form, plugin.fingerprint, list(plugin.functions), limits, lines
+            code, plugin.form, plugin.fingerprint, list(plugin.functions), limits, lines
         )
         self._files = {f"<plug-in {self.key} {n}>": each for n, each in enumerate(captured)}
         if self.key not in _copies:
@@ -171,7 +173,7 @@ class Compiler:
 
         kinds = [each.python_type for each in getattr(code, "parameters", ())]
         flags = [value for value in vars(code).values() if isinstance(value, bool)]
-        found = cached_on_disk(digest(self.key, numbers, kinds, flags), attempt)
+        found = cached_on_disk(f"trial-{digest(self.key, numbers, kinds, flags)}", attempt)
         return Obstacle(self._place(*found[1:]), found[0]) if found else None
 
     @contextmanager

@@ -120,4 +120,4 @@ def _draw(family: Any, key: str, values: tuple[Any, ...], mean: float, size: int
 
 @lru_cache(maxsize=64)
 def _kernel(family: Any, key: str, width: int) -> Any:
-    return cached_kernel(sampling_kernel(family, width), f"samples of {key}")
+    return cached_kernel(sampling_kernel(family, width), f"samples of {key}", [family])

@@ -148,4 +148,5 @@ def _mixin(plugin: Plugin) -> type[Scheduled]:
 
 @lru_cache(maxsize=64)
 def _kernel(compiler: Compiler) -> Any:
-    return cached_kernel(compiler.schedule().tabulating_kernel(), f"means of {compiler.key}")
+    body = compiler.schedule().tabulating_kernel()
+    return cached_kernel(body, f"means of {compiler.key}", [UserSchedule])

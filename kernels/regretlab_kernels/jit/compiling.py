@@ -1,15 +1,14 @@
 """The decorators that compile functions, Numba's flags, and the disk cache."""
 
 import functools
-import hashlib
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numba
 from numba.extending import overload, register_jitable
 
 from regretlab_kernels.jit import internals
+from regretlab_kernels.jit.caching import cache_name, code_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,11 +17,6 @@ FLAGS: dict[str, Any] = {"fastmath": False, "error_model": "numpy", "no_cfunc_wr
 INLINED = FLAGS | {"pipeline_class": internals.FunctionCompiler, "forceinline": True}
 OUTLINED = INLINED | {"pipeline_class": internals.OutlinedCompiler}
 KERNEL = FLAGS | {"pipeline_class": internals.KernelCompiler, "nogil": True}
-
-# This is read at import, so that it describes the code in memory even if a file is edited later.
-SOURCE_DIGEST = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-).hexdigest()
 
 
 def jitable(function: Function, options: Mapping[str, Any] = INLINED) -> Function:
@@ -56,15 +50,15 @@ def callable_from_python(function: Function) -> Function:
     return numba.njit(**KERNEL)(function)
 
 
-def cached_kernel(body: Any, recipe: str) -> Callable[..., None]:
+def cached_kernel(body: Any, recipe: str, classes: Sequence[Any] = ()) -> Callable[..., None]:
     """Make `body(arguments)` callable from Python, without the GIL, and cache it on disk.
 
-    Numba notices edits to only one file, and two processes can choose the same name for a cache
-    file. So the kernel's name is a hash of all the source, the CPU and the `recipe`, which stands
-    for whatever else `body` was built from.
+    Numba would notice edits to only one file. So the kernel's name covers the code of `body` and
+    of the `classes` that it was built from, and the `recipe`, which stands for everything else.
+    Without `classes`, the name covers all kernel code.
     """
-    parts = SOURCE_DIGEST, numba.__version__, internals.processor(), recipe
-    body.__qualname__ = f"kernel_{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
+    code = code_digest(body, *classes) if classes else code_digest()
+    body.__qualname__ = f"kernel_{cache_name(code, recipe)}"
     kernel = numba.njit(**KERNEL)(body)
     internals.cache_by_name(kernel)
     return lambda *arguments: kernel(arguments)

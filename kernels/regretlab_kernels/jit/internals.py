@@ -10,6 +10,7 @@ Three things need it:
 
 import contextlib
 import ctypes
+import functools
 import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,7 +19,7 @@ from typing import Any, ClassVar
 import llvmlite.binding as llvm
 from numba import types
 from numba.core import callconv, cgutils, errors, lowering, typed_passes
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
@@ -165,6 +166,11 @@ def is_compiling() -> bool:
 
 
 class _CacheByName(FunctionCache):
+    def __init__(self, function: Any) -> None:
+        """Numba would tie the cache to the text of the function's file, comments included."""
+        super().__init__(processor)  # Any function of this file selects the same folder.
+        self._cache_file = IndexDataCacheFile(self.cache_path, function.__qualname__, None)
+
     def _index_key(self, signature: Any, _: Any) -> str:
         """Numba would add a pickle of the closure, which differs from process to process."""
         return str(signature)
@@ -179,6 +185,8 @@ class _CacheByName(FunctionCache):
             return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # It holds the address of a large array.
+            return
         with contextlib.suppress(OSError):  # On a full disk, the next start compiles again.
             super().save_overload(signature, compiled)
 
@@ -189,10 +197,11 @@ def cache_by_name(kernel: Any) -> None:
         kernel._cache = _CacheByName(kernel.py_func)
 
 
+@functools.cache
 def cache_folder() -> Path | None:
     """Where kernels are cached, or None if no cache folder is writable."""
     try:
-        return Path(FunctionCache(cache_folder).cache_path)
+        return Path(FunctionCache(processor).cache_path)
     except RuntimeError:
         return None
 

@@ -1,8 +1,5 @@
 """Compiling a user's functions with checks, and trying which number types they accept."""
 
-import contextlib
-import json
-import os
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,7 +8,7 @@ import numba
 from numba import types
 
 from regretlab_kernels.jit import internals
-from regretlab_kernels.jit.compiling import INLINED, SOURCE_DIGEST, Function, jitable
+from regretlab_kernels.jit.compiling import INLINED, Function, jitable
 from regretlab_kernels.user_code import generator, stream_methods  # noqa: F401  (They extend `rng`.)
 
 _CHECKED = INLINED | {"boundscheck": True, "pipeline_class": internals.UserCodeCompiler}
@@ -43,20 +40,6 @@ def wrong_result(function: Callable[..., Any], result: Any, wanted: str) -> Unco
     found = {types.NoneType: "nothing", types.Optional: "nothing on some path"}
     reason = f"it returns {found.get(type(result), types.unliteral(result))}, and should return"
     return Uncompilable(f"{reason} {wanted}", function.__code__.co_filename, 0)
-
-
-def cached_on_disk(key: str, find: Callable[[], Any]) -> Any:
-    """The JSON value that `find` gives. It is stored beside the kernels, for the next start."""
-    if (folder := internals.cache_folder()) is None:
-        return find()
-    file = folder / f"trial-{key}-{SOURCE_DIGEST[:16]}-{numba.__version__}.json"
-    with contextlib.suppress(OSError, ValueError):
-        return json.loads(file.read_bytes())
-    found, draft = find(), file.with_suffix(f".{os.urandom(4).hex()}")
-    with contextlib.suppress(OSError):
-        draft.write_text(json.dumps(found))
-        draft.replace(file)
-    return found
 
 
 def _explained(fault: Exception, code: Any) -> Uncompilable:

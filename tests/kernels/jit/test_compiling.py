@@ -1,7 +1,9 @@
 """The disk cache, in fresh processes on a copy of the kernels."""
 
+import importlib
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +13,9 @@ import numba
 import pytest
 
 import regretlab_kernels
-from regretlab_kernels.jit import internals
+from regretlab.catalogue import POLICIES
+from regretlab_kernels.families.bernoulli import Bernoulli
+from regretlab_kernels.jit import caching, internals
 from regretlab_kernels.jit.compiling import KERNEL
 
 PLAY = """
@@ -37,12 +41,53 @@ def start(tmp_path):
     return start
 
 
-def test_a_second_start_compiles_nothing_and_an_edit_to_any_file_takes_effect(start, tmp_path):
+def edit(folder, file, old, new):
+    path = folder / "regretlab_kernels" / file
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def test_only_an_edit_to_code_that_the_kernel_uses_compiles_it_again(start, tmp_path):
     assert start() == {"10.0 compiled"}
+    for file in ("drivers/step.py", "families/bernoulli.py", "jit/internals.py"):
+        edit(tmp_path, file, '"""', '# A comment.\n\n"""Reworded. ')
+    edit(tmp_path, "policies/schedules.py", '    """', '    """Reworded. ')
+    edit(tmp_path, "policies/ucb.py", "sqrt(", "sqrt(2 * ")
+    edit(tmp_path, "families/poisson.py", "\nclass ", "\nUNUSED = 1\nclass ")
     assert start() == {"10.0 cached"}
-    family = tmp_path / "regretlab_kernels/families/bernoulli.py"
-    family.write_text(family.read_text().replace("1.0, 0.0)", "0.25, 0.0)"))
+    edit(tmp_path, "families/bernoulli.py", "1.0, 0.0)", "0.25, 0.0)")
     assert start() == {"2.5 compiled"}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("ucb1", "policies/ucb.py forms/index.py random/streams.py numerics/elementary.py"),
+        ("kl-ucb", "policies/kl_ucb.py forms/kl_screen.py"),
+        ("bayes-ucb", "policies/bayes_ucb.py policies/thompson.py"),
+    ],
+)
+def test_a_policy_depends_on_its_formula_its_variants_and_their_imports(name, expected):
+    files = caching.files_used(POLICIES[name].declared.for_family(Bernoulli))
+    found = {"/".join(path.parts[-2:]) for path in files}
+    assert found >= set(expected.split())
+    assert "policies/exp3.py" not in found
+
+
+def test_the_kernels_import_each_other_by_absolute_names_which_the_cache_follows():
+    for path in caching.files_used():
+        assert not re.search(r"^\s*from \.", path.read_text(), re.MULTILINE), path
+
+
+def test_a_process_whose_files_were_edited_under_it_shares_no_kernel(tmp_path, monkeypatch):
+    (path := tmp_path / "edited.py").write_text("def formula(): return 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    formula = importlib.import_module("edited").formula
+    before = caching.code_digest(formula)
+    path.write_text("def formula(): return 2")
+    meanwhile = caching.code_digest(formula)
+    monkeypatch.delitem(caching._first_read, path)  # as in the next process
+    assert len({before, meanwhile, caching.code_digest(formula)}) == 3
 
 
 @pytest.mark.long
@@ -56,8 +101,8 @@ def test_a_damaged_cache_is_compiled_afresh(start, tmp_path):
 
 
 def test_with_nowhere_to_write_it_still_plays(start, tmp_path):
-    (tmp_path / "regretlab_kernels/__pycache__").touch()  # a file, which stops root too
-    nowhere = str(tmp_path / "regretlab_kernels/__pycache__/cache")
+    (tmp_path / "regretlab_kernels/jit/__pycache__").touch()  # a file, which stops root too
+    nowhere = str(tmp_path / "regretlab_kernels/jit/__pycache__/cache")
     assert start(XDG_CACHE_HOME=nowhere, HOME=nowhere) == {"10.0 compiled"}
 
 
