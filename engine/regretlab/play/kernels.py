@@ -88,7 +88,7 @@ class Request:
         recipe = repr((driver.__name__, width, policy.kernel, instance.kernel, names))
         if recipe not in _compiled:
             layout = Layout(classes, width, leaping)
-            _compiled.setdefault(recipe, (layout, cached_kernel(driver(layout), recipe)))
+            _compiled.setdefault(recipe, (layout, cached_kernel(driver(layout), recipe, classes)))
         layout, kernel = _compiled[recipe]
 
         facts = {"arms": arms, "horizon": self.cell.horizons[-1]}
