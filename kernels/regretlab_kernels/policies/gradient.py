@@ -14,7 +14,8 @@ from regretlab_kernels.policy import Policy, Pull
 
 class Gradient(Policy):
     """Draws from p ∝ exp(H), starting from H = 0. After a reward r, with b the mean of all rewards
-    including r, each arm's H grows by step_size·(r − b)·(1[it was pulled] − p).
+    including r, each arm's H grows by step_size·(r − b)·(1[it was pulled] − p). Without `baseline`,
+    b is 0.
     """
 
     name = "gradient"
@@ -22,12 +23,13 @@ class Gradient(Policy):
     symmetric = True
 
     step_size: Annotated[Real, Field(gt=0, le=1e100)] = 0.1
+    baseline: Annotated[bool, Field(strict=True)] = True
 
     preferences: PerArm  # H
     weights: PerArm
     total_weight: PerRun
     rewards_seen: PerRun
-    baseline: PerRun
+    mean_reward: PerRun  # b
 
     def start(self) -> None:
         self.finish_round(0)
@@ -36,9 +38,10 @@ class Gradient(Policy):
         return self.draw_arm(self.weights, self.total_weight)
 
     def learn(self, t: int, pull: Pull) -> None:
-        self.rewards_seen += 1
-        self.baseline += (pull.reward - self.baseline) / self.rewards_seen
-        step = self.step_size * (pull.reward - self.baseline)
+        if self.baseline:
+            self.rewards_seen += 1
+            self.mean_reward += (pull.reward - self.mean_reward) / self.rewards_seen
+        step = self.step_size * (pull.reward - self.mean_reward)
         step_per_weight = step / self.total_weight
         for k in range(self.arms):
             self.preferences[k] += step * (pull.arm == k) - step_per_weight * self.weights[k]
