@@ -3,7 +3,6 @@
 Instances share a panel, and policies a line, if they differ only in that parameter.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from regretlab.store.parameters import (
     parameters,
     settings,
 )
-from regretlab.store.stored import StoredRows, labels_without_values, parameters_of
+from regretlab.store.stored import StoredRows, parameters_of
 from regretlab_kernels.asymptotics import complexity, gaps
 
 MIN_VALUES_FOR_DEFAULT = 3
@@ -146,7 +145,7 @@ def _by_instance_parameter(cells: Sequence[CellRecord], variable: Variable) -> L
     titles = []
     for base, own, group in zip(bases, shared, groups, strict=True):
         alike = [each for other, each in zip(bases, shared, strict=True) if other == base]
-        shown = _worth_showing(own, _differing(alike), group[0].instance.label)
+        shown = _worth_showing(own, _differing(alike), group[0].instance)
         kind = [base or own.get("kind", "")]
         values = [with_values("", {k: v})[1:-1] for k, v in sorted(shown.items()) if k != "kind"]
         titles.append(", ".join(filter(None, kind + values)))
@@ -161,8 +160,7 @@ def _other_settings(cell: CellRecord, variable: Variable) -> Settings:
     if code := cell.instance.parameters.get("code"):
         others["code"] = f"#{code[:8]}"
     if digest := cell.instance.parameters.get("sha256"):  # Only the label has the file's name.
-        named = re.search(r"path=([^,)]+)", cell.instance.label)
-        others["path"] = named[1] if named else f"#{digest[:8]}"
+        others["path"] = cell.instance.shown.get("path", f"#{digest[:8]}")
     if variable.name == "gap" and "means" in others and (means := arm_means(cell, 1)):
         others |= _without_gap(means)
         del others["means"]
@@ -208,7 +206,7 @@ def _by_policy_parameter(cells: Sequence[CellRecord], chosen: Sequence[Variable]
 
 def _policy_family(entry: EntryRecord) -> object:
     """Variants of one policy have the same code, and the same label before its swept values."""
-    return entry.name, entry.parameters.get("code"), labels_without_values(entry)[-1:]
+    return entry.name, entry.parameters.get("code"), _base_label([entry])
 
 
 def _lines(
@@ -224,8 +222,8 @@ def _lines(
     lines: list[tuple[str, Settings, list[EntryRecord]]] = []
     for group in groups:
         label = group[0].label
-        shown = _worth_showing(others(group[0]), differing, label)
-        if len(group) == 1 and "=" not in label and label != group[0].name:
+        shown = _worth_showing(others(group[0]), differing, group[0])
+        if len(group) == 1 and not group[0].shown and label != group[0].name:
             lines.append((label, {}, group))  # The user's own label names its single point.
         else:
             x = {variable.keys[0]: "x"} if name_x else {}
@@ -233,14 +231,14 @@ def _lines(
     return lines
 
 
-def _worth_showing(given: Settings, differing: Sequence[str], label: str) -> Settings:
+def _worth_showing(given: Settings, differing: Sequence[str], entry: EntryRecord) -> Settings:
     """The settings that tell a line or panel from the others, and those that its label shows."""
-    return {k: v for k, v in given.items() if k in differing or re.search(rf"\b{k}=", label)}
+    return {k: v for k, v in given.items() if k in differing or k in entry.shown}
 
 
 def _base_label(entries: Sequence[EntryRecord]) -> str | None:
     """The user's label, if all the entries have it before their swept values."""
-    bases = {next(reversed(labels_without_values(entry)), None) for entry in entries}
+    bases = {entry.base if entry.shown else entry.name for entry in entries}
     return bases.pop() if len(bases) == 1 else None
 
 

@@ -13,7 +13,6 @@ from regretlab.figures.options import Options
 from regretlab.games import game_of
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
-from regretlab.store.stored import labels_without_values
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
@@ -29,7 +28,7 @@ LEVELS = (0.005, 0.25, 0.75, 0.995)
 
 def testbed(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     """Sutton and Barto, Reinforcement Learning (2018), chapter 2."""
-    curves = [c for c in cells_with_rows(results) if not labels_without_values(c.policy)]
+    curves = [c for c in cells_with_rows(results) if not c.policy.shown]
     figure, best = _parameter_study(results)
     table = Table(
         best,
@@ -85,7 +84,7 @@ def _parameter_study(results: Results) -> tuple[Figure, list[Row]]:
     best = []
     for label, (symbol, value_of) in STUDIED.items():
         cells = cells_with_rows(results.select(horizon=last))
-        cells = [cell for cell in cells if labels_without_values(cell.policy) == [label]]
+        cells = [cell for cell in cells if cell.policy.base == label]
         x = [value_of(cell.policy.parameters) for cell in cells]
         points = [at_horizons(results, cell, "reward")[0] for cell in cells]
         chart.line(axes, names[label], x, points)
