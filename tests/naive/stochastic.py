@@ -101,6 +101,7 @@ class Maillard(Player):
 
 class Gradient(Player):
     step_size = 0.1
+    baseline = True
 
     def start(self):
         self.preferences = [0.0] * len(self.arms)
@@ -110,7 +111,7 @@ class Gradient(Player):
         return [weight / sum(weights) for weight in weights]
 
     def learn(self, arm, reward, rewards):
-        baseline = (sum(self.sums) + reward) / (self.t + 1)
+        baseline = (sum(self.sums) + reward) / (self.t + 1) if self.baseline else 0
         for k, p in enumerate(self.probabilities()):
             self.preferences[k] += self.step_size * (reward - baseline) * ((k == arm) - p)
 

@@ -1,9 +1,10 @@
 """A cell is one instance with one policy, and a task is a range of a cell's runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from regretlab.catalogue.entries import Instance
+from regretlab.catalogue.labels import LabelParts
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab_kernels.parameters import BEST_ARM_GAMES, GameName
 
@@ -22,6 +23,7 @@ class Cell:
     seed: int = 0
     method: Method = "auto"
     per_arm: bool = True
+    label_parts: tuple[LabelParts, ...] = field(default=(LabelParts("", {}),) * 2, compare=False)
     tilted_runs: int | None = None  # the sweep's setting; None leaves the count to the engine
     tilted: bool = False  # whether `runs` and `horizons` are those of the cell's tilted runs
     hand_over_rule: HandOverRule = 2

@@ -5,7 +5,7 @@ import os
 import platform
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -27,6 +27,7 @@ import regretlab
 import regretlab_kernels
 from regretlab.catalogue.cell import Cell, HandOverRule, Method
 from regretlab.catalogue.entries import Entry
+from regretlab.catalogue.labels import LabelParts, split_label
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
 from regretlab_kernels.parameters import GameName
@@ -45,6 +46,8 @@ class EntryRecord:
     parameters: dict[str, Any]  # the kind or name, and every parameter
     definition: str
     attachments: tuple[FileName, ...]  # its files in inputs/
+    base: str = ""  # the label without the values that were added to it
+    shown: dict[str, str] = field(default_factory=dict)  # those values, as the label has them
 
     @property
     def name(self) -> str:
@@ -167,8 +170,8 @@ class Manifest:
 
 def records(cells: Sequence[Cell]) -> list[CellRecord]:
     """The cells as a new folder would record them."""
-    instances = _entry_records({cell.instance_label: cell.instance for cell in cells})
-    policies = _entry_records({cell.policy_label: cell.policy for cell in cells})
+    instances = _entry_records({c.instance_label: (c.instance, c.label_parts[0]) for c in cells})
+    policies = _entry_records({c.policy_label: (c.policy, c.label_parts[1]) for c in cells})
     return [
         CellRecord(
             instance=instances[cell.instance_label],
@@ -198,10 +201,12 @@ def kernel_version(cell: Cell) -> tuple[int, int, int]:
     )
 
 
-def _entry_records(entries: dict[str, Entry]) -> dict[str, EntryRecord]:
+def _entry_records(entries: dict[str, tuple[Entry, LabelParts]]) -> dict[str, EntryRecord]:
     return {
-        label: EntryRecord(label, entry.identity(), entry.definition(), tuple(entry.attachments()))
-        for label, entry in entries.items()
+        label: EntryRecord(
+            label, entry.identity(), entry.definition(), tuple(entry.attachments()), *parts
+        )
+        for label, (entry, parts) in entries.items()
     }
 
 
@@ -234,7 +239,7 @@ def _validated(document: dict[str, Any]) -> Manifest:
                 raise KeyError(required)
             if checksum and checksum != _checksum(entry.parameters):
                 raise ValueError(f"the parameters of {brief(entry.label)} have been edited")
-        return {entry.label: entry for entry in entries}
+        return {entry.label: entry if entry.base else _with_parts(entry) for entry in entries}
 
     instances, policies = by_label("instances", "kind"), by_label("policies", "name")
     cells = [
@@ -247,6 +252,10 @@ def _validated(document: dict[str, Any]) -> Manifest:
     if any(list(each) != sorted(set(each)) for each in {cell.horizons for cell in manifest.cells}):
         raise ValueError("a cell's horizons do not rise")
     return manifest
+
+
+def _with_parts(entry: EntryRecord) -> EntryRecord:
+    return replace(entry, **split_label(entry.label, entry.parameters)._asdict())
 
 
 @cache

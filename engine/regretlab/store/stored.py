@@ -1,6 +1,5 @@
 """Stored rows, with the records that say what they mean."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -25,7 +24,6 @@ Labels = str | Sequence[str] | None
 Horizons = float | Sequence[float] | None
 
 _SHARED_PARTS_KEPT = 16
-_WITH_SWEPT_VALUES = re.compile(r" \((\w+)=(?=.*\)$)", re.DOTALL)  # as in "Ours (alpha=0.5)"
 
 
 class Block(NamedTuple):
@@ -451,29 +449,13 @@ def _matching(noun: str, choice: Labels, entries: Sequence[EntryRecord]) -> set[
     for text in listed(choice):
         labels = [text]
         if text not in by_label:
-            labels = [label for label, entry in by_label.items() if text in _group_names(entry)]
+            labels = [label for label, each in by_label.items() if text in (each.name, each.base)]
         if not labels:
             raise RegretlabError(
                 f"the results have no {noun} {brief(text)}; {suggestion(text, by_label)}"
             )
         matches.update(labels)
     return matches or set(by_label)
-
-
-def _group_names(entry: EntryRecord) -> list[str]:
-    return [entry.name, *labels_without_values(entry)]
-
-
-def labels_without_values(entry: EntryRecord) -> list[str]:
-    """What the user's label may have been before swept values were appended, if any were.
-
-    A folder stores only the whole label, so the values are recognised by their parameter's name.
-    """
-    return [
-        entry.label[: match.start()]
-        for match in _WITH_SWEPT_VALUES.finditer(entry.label)
-        if match[1] in entry.parameters or match[1] == "path"  # a table's path is not stored
-    ]
 
 
 def _at_horizons(cells: Sequence[CellRecord], wanted: set[float]) -> list[CellRecord]:

@@ -14,7 +14,7 @@ from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.changing import OPTIONS
 from regretlab.catalogue.entries import Entry, Instance
 from regretlab.catalogue.forgetting import FORGETTING
-from regretlab.catalogue.labels import TABLES, non_default, with_values
+from regretlab.catalogue.labels import TABLES, LabelParts, as_texts, non_default, with_values
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.common.checks import plain, refuse_unknown, validated
@@ -41,6 +41,7 @@ class _Extras(Parameters):
 class Labelled(Generic[Kind]):
     entry: Kind
     label: str
+    parts: LabelParts
     place: str
     max_horizon: int | None
 
@@ -63,14 +64,17 @@ class Item(Generic[Kind]):
         for values in product(*self.swept.values()):
             given = self.fixed | dict(zip(self.swept, values, strict=True))
             entry = validated(self.model, given, self.place, self.folder)
-            yield Labelled(entry, self._label(entry, given), self.place, self.extras.max_horizon)
+            base, shown = self.extras.label or self.name, self._shown(entry, given)
+            label = with_values(base, shown, separator=" " if self.extras.label else "")
+            parts = LabelParts(base, as_texts(shown))
+            yield Labelled(entry, label, parts, self.place, self.extras.max_horizon)
 
-    def _label(self, entry: Kind, given: dict[str, Any]) -> str:
+    def _shown(self, entry: Kind, given: dict[str, Any]) -> dict[str, Any]:
+        """The user's label gets the swept values, and a name gets those that are not defaults."""
         if self.extras.label is None:
-            return with_values(self.name, non_default(entry, given, self.folder))
+            return non_default(entry, given, self.folder)
         names = [name for name in self.model.model_fields if name in self.swept]
-        values = {name: given[name] if name in TABLES else getattr(entry, name) for name in names}
-        return with_values(self.extras.label, values, separator=" ")
+        return {name: given[name] if name in TABLES else getattr(entry, name) for name in names}
 
 
 def instance_item(given: Any, place: str, folder: Path) -> Item[Instance]:

@@ -95,7 +95,8 @@ class Grid:
                     f"horizon; raise it to {horizons[0]} or more"
                 )
             labels = instance.label, policy.label
-            cell = Cell(instance.entry, policy.entry, *labels, own, **vars(self.settings))
+            parts, settings = (instance.parts, policy.parts), vars(self.settings)
+            cell = Cell(instance.entry, policy.entry, *labels, own, label_parts=parts, **settings)
             refusal = policy.entry.refusal(instance.entry, own) or memory_refusal(cell)
             if refusal := refusal or precision_refusal(cell):
                 raise RegretlabError(

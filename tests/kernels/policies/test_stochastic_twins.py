@@ -126,6 +126,7 @@ def agreement(policy, kind, twin_policy=None):
         case("thompson", "gaussian", prior_mean=0.6, prior_sd=0.03),
         case("epsilon-greedy", "gaussian", initial=0, step_size=0.3),
         case("gradient", "gaussian", step_size=3),
+        case("gradient", "gaussian", step_size=3, baseline=False),
     ],
 )
 def test_random_choices_have_the_twins_law(policy, kind):
@@ -137,6 +138,7 @@ def test_random_choices_have_the_twins_law(policy, kind):
     [
         ({"name": "epsilon-greedy"}, "bernoulli", {"epsilon": 0.13}),
         ({"name": "gradient", "step_size": 3}, "gaussian", {"step_size": 2}),
+        ({"name": "gradient", "step_size": 3, "baseline": False}, "gaussian", {"baseline": True}),
         ({"name": "thompson", "prior_mean": 0.6, "prior_sd": 0.03}, "gaussian", {"prior_sd": 0.04}),
     ],
 )
