@@ -70,6 +70,7 @@ class Policy(Declared):
     can_forget: ClassVar[bool] = False  # It depends only on its totals, so they can be a window's.
     usually_repeats_arm: ClassVar[bool] = True  # A lone run then starts work on the last arm early.
     one_run_at_a_time: ClassVar[bool] = False
+    can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
     checks_scores: ClassVar[bool] = False  # Whether an invalid score is an error, at some cost.
     variants: ClassVar[list[tuple[type[RewardFamily], Sequence[str], type["Policy"]]]]
     random_ties = True

@@ -7,8 +7,9 @@ from pydantic import Field
 from regretlab.catalogue.entries import Instance
 from regretlab_kernels.parameters import BEST_ARM_GAMES, MAX_HORIZON, Real, Whole
 
+RoundCount = Annotated[Whole, Field(ge=1, le=MAX_HORIZON)]
 FORGETTING: dict[str, Any] = {
-    "window": (Annotated[Whole, Field(ge=1, le=MAX_HORIZON)] | None, None),
+    "window": (RoundCount | None, None),
     "discount": (Annotated[Real, Field(gt=0, le=1)] | None, None),
     "restart": (Literal["glr"] | None, None),
 }

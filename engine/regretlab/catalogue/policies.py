@@ -9,7 +9,7 @@ from pydantic import create_model
 
 from regretlab.catalogue.changing import Segmented
 from regretlab.catalogue.entries import Entry, Instance, built_in, families
-from regretlab.catalogue.forgetting import FORGETTING, feedback_refusal
+from regretlab.catalogue.forgetting import FORGETTING, RoundCount, feedback_refusal
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab_kernels.parameters import BEST_ARM_GAMES, MAX_HORIZON, Spread, call_by_name
 
@@ -32,7 +32,15 @@ class PolicyEntry(Entry):
 
     @property
     def tuned(self) -> bool:
+        return self._uses_horizon and not self._option("tuned_to")
+
+    @property
+    def _uses_horizon(self) -> bool:
         return self.declared.uses_horizon(dict(self)) or "restart" in self.forgetting
+
+    def assumed_horizon(self, horizon: int) -> int:
+        """The T that the policy is given, in a run to this horizon."""
+        return self._option("tuned_to") or horizon
 
     @property
     def forgetting(self) -> dict[str, Any]:
@@ -49,6 +57,10 @@ class PolicyEntry(Entry):
         return {"name": self.name} | {
             k: v for k, v in given if v is not None or k not in self.optional
         }
+
+    def seeding(self) -> dict[str, Any]:
+        """With `tuned_to`, a policy plays the very runs that it otherwise plays to that horizon."""
+        return {key: value for key, value in super().seeding().items() if key != "tuned_to"}
 
     def assumed_family(self, instance: Instance) -> "RewardFamily":
         """What the policy takes the rewards to come from."""
@@ -76,7 +88,9 @@ class PolicyEntry(Entry):
 
     def refusal(self, instance: Instance, horizons: Sequence[int]) -> str | None:
         """Why it is not defined on this instance, with the remedy."""
-        facts = {"horizon": horizons[-1], "first_horizon": horizons[0]}
+        if self._option("tuned_to") and not self._uses_horizon:
+            return "with these settings it does not use the horizon; remove tuned_to"
+        facts = {"horizon": self.assumed_horizon(horizons[-1]), "first_horizon": horizons[0]}
         means = instance.means_at(horizons[-1])
         return (
             self._game_refusal(instance)
@@ -118,7 +132,7 @@ class PolicyEntry(Entry):
             self._ask,
             instance=instance,
             policy=policy,
-            horizon=horizon,
+            horizon=self.assumed_horizon(horizon),
             means=instance.typical_means(MAX_HORIZON) if means is None else means,
             gap_shrinks=instance.tuned and means is None,
             parameters=dict(self),
@@ -210,6 +224,9 @@ def policy_model(policy: "type[Policy]", base: type[Model] = PolicyEntry) -> typ
         options = {"family": (Literal[names] | None, None), "sigma": (Spread | None, None)}
     if policy.can_forget:
         options |= FORGETTING
+    # The horizon of a best-arm policy is its budget, and one that forgets may restart.
+    if policy.game not in BEST_ARM_GAMES and (policy.uses_horizon({}) or policy.can_forget):
+        options["tuned_to"] = RoundCount | None, None
     options = {name: field for name, field in options.items() if name not in fields}
     model = create_model(policy.name, __base__=base, __doc__=policy.__doc__, **fields, **options)
     model.name, model.game, model.version = policy.name, policy.game, policy.version

@@ -26,7 +26,7 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
         return FeedbackSetup(policy_class, Feedback, {})
 
     from regretlab_kernels.feedback.adapters import adapted
-    from regretlab_kernels.feedback.restart import Restart, RestartOneRun
+    from regretlab_kernels.feedback.restart import Restart, RestartOneRun, hull_room
     from regretlab_kernels.feedback.totals import Discount, Told, Window
 
     totals: type[Told] = Told
@@ -39,7 +39,8 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
     bounded = policy.assumed_family(instance).is_bounded()
     classes = adapted(policy_class, totals, bool(instance.lateness), bounded)
     rows = max(_history_rows(cell).values(), default=0)
-    return FeedbackSetup(*classes, policy.forgetting | instance.lateness, rows)
+    values = policy.forgetting | instance.lateness | {"room": hull_room(instance.size, horizon)}
+    return FeedbackSetup(*classes, values, rows)
 
 
 def memory_refusal(cell: Cell) -> str | None:

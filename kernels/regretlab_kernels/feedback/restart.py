@@ -38,7 +38,7 @@ class Restart(Told):
     first_period: float = constant(
         lambda arms, horizon: math.sqrt(arms * horizon / max(math.log(horizon), 1e-30))
     )
-    room: int = constant(lambda arms, horizon: hull_room(arms, horizon))
+    room: int  # for the vertices of one hull
 
     vertex_pulls: History
     vertex_totals: History
