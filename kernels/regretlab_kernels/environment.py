@@ -117,6 +117,7 @@ class Feedback(Declared):
     """
 
     arms: Supplied[int]
+    environment: Supplied[Any]
 
     def choose(self, policy: Policy, t: int) -> Number:
         return policy.choose(t)

@@ -91,8 +91,8 @@ class Request:
             _compiled.setdefault(recipe, (layout, cached_kernel(driver(layout), recipe, classes)))
         layout, kernel = _compiled[recipe]
 
-        facts = {"arms": arms, "horizon": self.cell.horizons[-1]}
-        totals = self._empty_totals()
+        facts = {"arms": arms, "horizon": policy.assumed_horizon(self.cell.horizons[-1])}
+        totals = self.totals
         with policy.explaining_faults(), instance.explaining_faults(), explaining_faults(self.cell):
             given = policy_class.with_defaults(dict(policy) | self.policy_values, **facts)
             values = Values(
@@ -144,7 +144,9 @@ class Request:
         arrays = {"means": true_means, "early_means": changes.means, "change_rounds": changes.until}
         return FixedMeans, {name: np.array(each, float).ravel() for name, each in arrays.items()}
 
-    def _empty_totals(self) -> Totals:
+    @cached_property
+    def totals(self) -> Totals:
+        """The arrays that the kernel fills, with the arms in the order in which they are played."""
         instance, unwanted = self.cell.instance, np.empty((0, 0, 0))
         shape = len(self.checkpoints), len(self.runs), instance.size
         reports = np.empty(shape) if instance.means_at(self.cell.horizons[-1]) is None else unwanted

@@ -82,7 +82,7 @@ class UserCode(Entry):
 
     def seeding(self) -> dict[str, Any]:
         """The fingerprint is left out, because rows should not depend on the version of Python."""
-        return {key: value for key, value in self.identity().items() if key != FINGERPRINT}
+        return {key: value for key, value in super().seeding().items() if key != FINGERPRINT}
 
     def attachments(self) -> dict[str, Any]:
         return {kept_name(self._excerpt): self._excerpt}

@@ -169,6 +169,8 @@ def _misplaced(key: str, model: type[Entry], name: str) -> str | None:
         return "it is an option of a policy" if key in FORGETTING else None
     if key in FORGETTING:
         return f"{name} cannot forget"
+    if key == "tuned_to":
+        return f"{name} is not tuned to the horizon, so remove it"
     if key in OPTIONS:
         return "it is an option of an instance"
     if key == "gamma" and "discount" in model.model_fields:

@@ -57,6 +57,7 @@ class Layout:
         """
         return (
             self.classes.policy.has_full_information()
+            and self.classes.policy.can_share_state
             and self.classes.environment.same_in_every_run
         )
 
@@ -112,11 +113,13 @@ class Layout:
             past = columns(workspace.history, start, workspace.history_rows, history_count, width)
             family, assumed = make_family((values.family,)), make_assumed((values.assumed_family,))
             rest = arms, family, assumed, len(job.scores) > 0, custom_state
+            environment = make_environment(
+                (values.environment, totals, per_arm, per_run, buffers, rngs, rest)
+            )
+            seen = arms, environment
             return (
-                make_environment(
-                    (values.environment, totals, per_arm, per_run, buffers, rngs, rest)
-                ),
-                make_feedback((values.feedback, totals, per_arm, per_run, buffers, past, rest)),
+                environment,
+                make_feedback((values.feedback, totals, per_arm, per_run, buffers, past, seen)),
                 make_policy((values.policy, totals, per_arm, per_run, buffers, rngs, rest)),
             )
 
@@ -147,7 +150,7 @@ class Layout:
 
         return [
             make(environment, totals, ["rng"], ["arms", "family"]),
-            make(feedback, ["all_pulls"], self._history, ["arms"]),
+            make(feedback, ["all_pulls"], self._history, ["arms", "environment"]),
             make(policy, totals, [None, "rng"], ["arms", None, "family", "traced", "custom_state"]),
         ]
 
