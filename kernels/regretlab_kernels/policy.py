@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from regretlab_kernels.declarations import Declared, PerArm, Shape, Supplied, constant
 from regretlab_kernels.family import RewardFamily
-from regretlab_kernels.jit import Column, Number, any_lane, where
+from regretlab_kernels.jit import Column, Number, any_lane, jitable, where
 from regretlab_kernels.parameters import GameName, Ties
 from regretlab_kernels.random.streams import Stream, below, uniform
 
@@ -120,18 +120,9 @@ class Policy(Declared):
 
     def argmax(self, values: Column, best: Number) -> Number:
         """An arm whose value is `best`, the largest. A random number is used only for a tie."""
-        if self.arms == 2 and not any_lane(values[0] == values[1]):
-            return where(values[1] > values[0], 1.0, 0.0)
-        arm = tied = 0.0
-        for k in range(self.arms - 1, -1, -1):
-            is_best = values[k] == best
-            arm, tied = where(is_best, float(k), arm), tied + is_best
-        if self.random_ties and any_lane(tied > 1):
-            to_skip, arm = below(self.rng, tied, tied > 1), 0.0
-            for k in range(self.arms - 1):
-                to_skip -= values[k] == best
-                arm += to_skip >= 0
-        return arm
+        # Numba first types a running maximum as a float. The conversion spares it that compilation.
+        best = where(True, best, values[0])
+        return _arm_with(values, best, self.arms, self.rng, self.random_ties)
 
     def draw_arm(self, weights: Column, total: Number) -> Number:
         """An arm drawn in proportion to its weight. The probabilities become the scores.
@@ -199,12 +190,35 @@ class FirstPulls(Policy):
         """One of the arms that have no pull yet, by one step of a Fisher–Yates shuffle."""
         for k in range(self.arms if self.traced else 0):
             self.scores[k] = where(self.pulls[k] == 0, math.inf, -math.inf)
-        queue = self.queue
-        position = t + below(self.rng, self.arms - t if self.random_ties else 1)
-        arm = queue[position] + position
-        queue[position] = queue[t] + t - position
-        queue[t] = arm - t
-        return arm
+        return _next_in_queue(self.queue, t, self.rng, self.arms - t if self.random_ties else 1)
+
+
+# A method is compiled for each policy, whereas many policies share one compilation of a function.
+
+
+@jitable
+def _arm_with(values: Column, best: Number, arms: int, rng: Stream, random_ties: bool) -> Number:
+    if arms == 2 and not any_lane(values[0] == values[1]):
+        return where(values[1] > values[0], 1.0, 0.0)
+    arm = tied = 0.0
+    for k in range(arms - 1, -1, -1):
+        is_best = values[k] == best
+        arm, tied = where(is_best, float(k), arm), tied + is_best
+    if random_ties and any_lane(tied > 1):
+        to_skip, arm = below(rng, tied, tied > 1), 0.0
+        for k in range(arms - 1):
+            to_skip -= values[k] == best
+            arm += to_skip >= 0
+    return arm
+
+
+@jitable
+def _next_in_queue(queue: Column, t: int, rng: Stream, choices: int) -> Number:
+    position = t + below(rng, choices)
+    arm = queue[position] + position
+    queue[position] = queue[t] + t - position
+    queue[t] = arm - t
+    return arm
 
 
 def variant(
