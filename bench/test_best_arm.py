@@ -6,7 +6,7 @@ import pytest
 
 import regretlab
 from bench.plain.fixed_confidence import samples
-from bench.timing import bernoulli, best_of, report_estimate, saving, sweep
+from bench.timing import bernoulli, best_of, saving, sweep
 
 pytestmark = pytest.mark.usefixtures("one_core")
 
@@ -44,7 +44,6 @@ def test_fixed_confidence_against_a_plain_loop(name, label, timed, report):
     )
     detail = f"{ours * 1e9:.3g} ns a sample against {plain * 1e9:.3g}"
     report(plain / ours, detail, at_least=TARGETS[name])
-    report_estimate(report, given, seconds)
 
 
 @pytest.mark.parametrize("kind", ["bernoulli", "gaussian", "poisson", "exponential"])

@@ -8,7 +8,6 @@ from bench.timing import (
     bernoulli,
     best_of,
     plain_seconds_per_run,
-    report_estimate,
     saving,
     sweep,
 )
@@ -70,16 +69,3 @@ def test_auto_over_the_better_of_step_and_leap(name, arms, horizon, timed, repor
     times = {way: min(lap[way] for lap in laps) for way in methods}
     detail = ", ".join(f"{way} {seconds * 1e3:.3g} ms" for way, seconds in times.items())
     report(times.pop("auto") / min(times.values()), detail, at_most=1.3)
-
-
-@pytest.mark.parametrize("horizon", [10**3, 10**5, 10**12])
-@pytest.mark.parametrize("arms", [2, 10, 100])
-@pytest.mark.parametrize("kind", ["bernoulli", "gaussian"])
-@pytest.mark.parametrize(
-    "name", ["ucb1", "kl-ucb", "imed", "thompson", "moss", "decaying-greedy", "explore-then-commit"]
-)
-def test_the_default_method(name, kind, arms, horizon, fresh, timed, report):
-    best = fresh.uniform(0.5, 0.9)
-    means = [best] + [best - fresh.uniform(0.05, 0.4) for _ in range(arms - 1)]
-    given = lasting({"kind": kind, "means": means}, name, horizon, seconds=0.2)
-    report_estimate(report, given, timed(saving(given), rounds=1))

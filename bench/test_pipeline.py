@@ -10,8 +10,10 @@ import pytest
 
 import regretlab
 from bench.timing import STANDARD, bernoulli, best_of, saving, sweep
+from regretlab.catalogue.cell import Task
 from regretlab.play.control import Control
 from regretlab.play.stepping import step
+from regretlab.running.pilot import Pilot
 from regretlab.sweep.grid import Grid
 
 TWO_ARMS = bernoulli(STANDARD[2])
@@ -54,6 +56,23 @@ def test_a_million_runs_over_the_kernel_alone(one_core, timed, report):
     kernel = best_of(lambda: step(cell, range(10**5), cell.horizons, Control())) * 10
     ours = timed(saving(given))
     report(ours / kernel, f"{ours:.2f} s against {kernel:.2f} s", at_most=1.6)
+
+
+PILOTED = {
+    "steps": sweep(TWO_ARMS, "ucb1", 10**5, 3000),
+    "leaps": sweep(TWO_ARMS, "ucb1", 10**12, 1000, "auto"),
+    "2,000 cells": sweep(
+        {"kind": "bernoulli", "gap": [k / 5000 for k in range(2000)]}, "ucb1", 1000, 64
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PILOTED)
+def test_the_pilot_over_a_short_sweep(name, one_core, timed, report):
+    cells = Grid(regretlab.Sweep.of(PILOTED[name])).cells()
+    tasks = [Task(cell, range(cell.runs), cell.horizons) for cell in cells]
+    whole = timed(saving(PILOTED[name]), rounds=1)
+    report(best_of(lambda: Pilot().costs(tasks)) / whole, f"of {whole:.2f} s", at_most=0.1)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,6 @@ from bench.timing import (
     bernoulli,
     best_of,
     plain_seconds_per_run,
-    report_estimate,
     saving,
     sweep,
 )
@@ -96,7 +95,6 @@ def test_many_runs_against_a_plain_loop(name, kind, arms, fresh, timed, report):
     runs = max(100, round(0.5 / theirs))
     ratio, detail = against_plain_loop(case, theirs, runs, timed)
     report(ratio, detail, 1 if arms == 1000 or name in ONE_ARM_A_ROUND else 4)
-    report_estimate(report, sweep(*case, runs), theirs / ratio * runs)
 
 
 @pytest.mark.parametrize(("name", "kind", "arms"), [cell for cell in MATRIX if cell[1] != "table"])
@@ -111,7 +109,6 @@ def test_one_run_against_a_plain_loop(name, kind, arms, fresh, timed, report):
         rounds = round(rounds * min(0.2 / theirs, 8))
     ratio, detail = against_plain_loop(case, theirs, 1, timed)
     report(ratio, detail, 1)
-    report_estimate(report, sweep(*case, 1), theirs / ratio)
 
 
 @pytest.mark.parametrize("runs", [1, 256])

@@ -29,14 +29,6 @@ def saving(given, **options):
     return run
 
 
-def report_estimate(report, given, seconds):
-    """A sweep that is over at once takes the time of its start, which no plan counts."""
-    (row,) = regretlab.plan(given)
-    if max(seconds, row["seconds"]) > 0.03:
-        detail = f"{seconds:.3g} s for {row['runs']} runs"
-        report(seconds / row["seconds"], detail, 0.5, 2, group="time over the plan's estimate")
-
-
 def best_of(call, repeats=3):
     return min(timeit.repeat(call, number=1, repeat=repeats))
 

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from regretlab.analysis.selection import notes_on_reach
 from regretlab.common.checks import checked
-from regretlab.common.messages import counted, duration, size
+from regretlab.common.messages import counted, duration, size, some
 from regretlab.errors import RegretlabError
 from regretlab.play.route import route
 from regretlab.results import Results, stored_in
@@ -25,6 +25,7 @@ from regretlab.running.threads import Threads
 from regretlab.running.work import (
     LEAST_BYTES_PER_ROW,
     Shard,
+    Work,
     estimated,
     refuse_too_large,
     wall_seconds,
@@ -70,7 +71,7 @@ def run(
     replace : bool, default False
         Whether to set aside and recompute the stored cells that the sweep contradicts.
     max_hours : float, default 24
-        A sweep that is estimated to take longer is refused. One that does take longer is stopped.
+        A sweep is stopped after this time. One that clearly cannot finish in it is refused.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then play the sweep.
     client : distributed.Client, optional
@@ -137,7 +138,9 @@ def plan(
     """Estimate the time and the disk space of each cell, and say how it would be played.
 
     The estimates come from a short pilot on this machine, so they vary a little from call to
-    call. The pilot compiles the kernels that the sweep needs. No result is written.
+    call. The pilot compiles the kernels that the sweep needs, and plays a few runs of each cell to
+    growing horizons. Where it does not reach the last horizon, the time is marked "at least". No
+    result is written.
 
     Parameters
     ----------
@@ -157,9 +160,9 @@ def plan(
     Table
         A row for each cell, with its ``instance``, ``policy``, ``runs``, last ``horizon``,
         ``rows``, ``seconds`` on one thread, ``bytes``, ``method``, ``hand_over`` round and the
-        ``reason`` for the method. The time and the bytes include the cell's ``tilted_runs``, which
-        reach ``tilted_horizon`` and take ``tilted_rows`` and ``tilted_seconds``. The first note
-        gives the totals.
+        ``reason`` for the method. ``at_least`` is true if the pilot did not finish the cell's runs.
+        The time and the bytes include the cell's ``tilted_runs``, which reach ``tilted_horizon``
+        and take up to ``tilted_rows`` and ``tilted_seconds``. The first note gives the totals.
 
     Examples
     --------
@@ -174,7 +177,7 @@ def plan(
     collector = Collector(sweep.name, Grid(sweep), None if out is None else Folder(out))
     revision, tasks = collector.missing(Shard())
     with closing(Progress(quiet)) as progress:
-        work = estimated(tasks, Pilot(thorough=True, report=progress.preparing))
+        work = estimated(tasks, Pilot(share=math.inf, longest=5, report=progress.preparing))
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for each, disk in zip(work, disk_bytes(work), strict=True):
         amounts = {"rows": each.rows, "seconds": each.seconds, "bytes": disk}
@@ -182,6 +185,7 @@ def plan(
             amounts |= {"rows": 0, "tilted_rows": each.rows, "tilted_seconds": each.seconds}
         for name, amount in amounts.items():
             totals[each.key][name] += amount
+    unfinished = {each.key for each in work if each.cost.at_least}
     rows: list[dict[str, Any]] = [
         {
             "instance": cell.instance_label,
@@ -189,11 +193,12 @@ def plan(
             "runs": cell.runs,
             "horizon": cell.horizons[-1],
             **{name: totals[key][name] for name in ("rows", "seconds", "bytes")},
+            "at_least": key in unfinished,
             **route(cell)._asdict(),
             "tilted_runs": max(tilted.runs, default=0) if tilted else 0,
             "tilted_horizon": max(tilted.horizons, default=None) if tilted else None,
             **{name: totals[key][name] for name in ("tilted_rows", "tilted_seconds")},
-            "time": duration(totals[key]["seconds"]),
+            "time": "at least " * (key in unfinished) + duration(totals[key]["seconds"]),
             "disk": size(totals[key]["bytes"]),
         }
         for cell, key, tilted in zip(
@@ -210,9 +215,10 @@ def plan(
     if tilted_rows := sum(row["tilted_rows"] for row in rows):
         to_compute += f" and {counted(tilted_rows, 'tilted row')}"
     notes = [
-        f"In all: {to_compute} to compute, about "
+        f"In all: {to_compute} to compute, {'at least' if unfinished else 'about'} "
         f"{duration(wall_seconds(work, workers.cores))} on {threads_used} and "
         f"{size(math.fsum(row['bytes'] for row in rows))}.",
+        *_notes_on_growth(work),
         *collector.notices,
         *notes_on_reach(collector.asked),
         *(f"Needs --replace: {change}." for change in revision.conflicts.values()),
@@ -274,6 +280,15 @@ def drop(
         staying = tuple(cell for cell in results.cells if cell not in leaving)
         writer.commit(Manifest(results.name, staying), list(leaving))
         return stored_in(store)
+
+
+def _notes_on_growth(work: Sequence[Work]) -> list[str]:
+    """Name the cells whose time may be far more than the least time that the table shows."""
+    growing = [each for each in work if each.cost.growth > 2 and not each.task.cell.tilted]
+    growing.sort(key=lambda each: -each.seconds * each.cost.growth)
+    cells = [f"{each.task.cell}, {duration(each.seconds * each.cost.growth)}" for each in growing]
+    note = "If their time keeps growing as it did in the pilot, these cells take longer: "
+    return [f"{note}{some(cells, 3, separator='; ')}."] if cells else []
 
 
 def _with_runs(given: SweepLike, runs: int | None) -> Sweep:

@@ -1,17 +1,11 @@
-"""What a task costs, a rough guess of it, and the facts about a cell that decide it."""
+"""What a task costs, and the facts about a cell that decide how the cost grows."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from regretlab.catalogue.cell import Cell, Task
-from regretlab.games import game_of
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.route import route
-from regretlab.running.stopping import typical_samples
 
 TASK_MEMORY = 32 * 2**20
 SECONDS_PER_TASK = 4e-4  # to prepare a kernel's call, and to make a table of its output
@@ -23,14 +17,14 @@ class Cost(NamedTuple):
     per_run: float
     least: float = 0.0  # Runs that step share vector lanes, so a few cost as much as a dozen.
     bytes_per_row: float = 0.0
-    slowest_run: float = 0.0  # It is given only where runs differ widely.
-    first_rows: pa.Table | None = None  # The pilot finished these runs, so they can be saved.
+    at_least: bool = False  # The pilot did not finish the runs, so the time may be far longer.
+    growth: float = 1.0  # The time is this many times longer if the fitted power holds to the end.
 
     def seconds(self, runs: int) -> float:
         return SECONDS_PER_TASK + max(self.least, runs * self.per_run)
 
     def times(self, factor: float) -> "Cost":
-        return Cost(self.per_run * factor, self.least * factor, self.bytes_per_row)
+        return self._replace(per_run=self.per_run * factor, least=self.least * factor)
 
 
 def memory_per_run(task: Task) -> int:
@@ -41,56 +35,22 @@ def memory_per_run(task: Task) -> int:
 
 
 def rough_cost(task: Task) -> Cost:
-    """An order of magnitude, which ranks tasks and scales one task's measurement to another."""
-    cell, arms = task.cell, task.cell.instance.size
-    last = math.inf if always_steps(cell) else max(4 * auto_hand_over(cell), 1000)
-    last = typical_samples(cell)[0] if stops_by_itself(cell) else last
-    rounds = sum(min(horizon, last) for horizon in run_lengths(task))
-    seconds = 2e-9 * (arms + 1) * (rounds + 20 * len(task.horizons))
-    lanes = 12 if uses_lanes(cell) and len(task.runs) > 2 else 1
-    return Cost(seconds, lanes * seconds, 4 + 4 * arms * cell.per_arm)
-
-
-def worst_guess(task: Task) -> float:
-    """The same in seconds, if no round can be skipped and a user's code is slow."""
-    cell, slowness = task.cell, 1000 if is_plugin(task.cell) else 1
-    rounds = sum(run_lengths(task)) + 20 * len(task.horizons)
-    return 2e-9 * slowness * (cell.instance.size + 1) * rounds * len(task.runs)
+    """The cost of a quick policy that plays every round. It compares the sizes of tasks."""
+    arms, rounds = task.cell.instance.size, sum(run_lengths(task)) + 20 * len(task.horizons)
+    seconds = 2e-9 * (arms + 1) * rounds
+    return Cost(seconds, seconds, 4 + 4 * arms * task.cell.per_arm)
 
 
 def run_lengths(task: Task) -> Sequence[int]:
     return task.horizons if task.cell.tuned else task.horizons[-1:]
 
 
-def auto_hand_over(cell: Cell) -> float:
-    """The round from which leaping pays, whatever method was asked for."""
-    return 0 if draws_blocks(cell) else route(replace(cell, method="auto")).hand_over
-
-
-def learning_rounds(cell: Cell) -> float:
-    """The rounds that the policy takes to tell the arms apart."""
-    return auto_hand_over(replace(cell, hand_over_rule=1, hand_over=None))
-
-
-def stops_by_itself(cell: Cell) -> bool:
-    """Whether runs play round by round until they stop by themselves."""
-    return cell.game == "best-arm" and not draws_blocks(cell)
+def stepped_rounds(cell: Cell) -> float:
+    """The rounds that a run is sure to play one by one, before it can leap or stop."""
+    if cell.game == "best-arm" or draws_blocks(cell):
+        return 0
+    return min(route(cell).hand_over, cell.horizons[-1])
 
 
 def always_steps(cell: Cell) -> bool:
-    """Whether every round is played."""
-    return not draws_blocks(cell) and not stops_by_itself(cell) and route(cell).method == "step"
-
-
-def uses_lanes(cell: Cell) -> bool:
-    return not draws_blocks(cell) and route(cell).method != "leap"
-
-
-def has_random_means(cell: Cell) -> bool:
-    drawn = cell.instance.means_at(cell.horizons[-1]) is None and not cell.instance.means_move
-    return drawn and game_of(cell).driver == "leap"
-
-
-def is_plugin(cell: Cell) -> bool:
-    entries = (cell.policy, cell.instance)
-    return any(name.endswith(".py") for entry in entries for name in entry.attachments())
+    return stepped_rounds(cell) == cell.horizons[-1]

@@ -8,19 +8,20 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from regretlab.play.control import Control
 from regretlab.play.task import play
-from regretlab.running.cost import TASK_MEMORY
-from regretlab.running.work import FULL_LANES, Work, dataset_of, reusing_pilot
+from regretlab.running.cost import TASK_MEMORY, always_steps
+from regretlab.running.work import FULL_LANES, Work, dataset_of
 from regretlab.store.parts import Piece, encode
 
 SHARED_MEMORY = 2 * 2**20  # of a file that several cells share
 MOST_UNSHARED_CELLS = 64  # In a sweep of up to this many cells, no two share a file.
 SHORTEST_SECONDS, FIRST_SECONDS, LONGEST_SECONDS = 0.01, 0.5, 20.0
+_BLIND_TASKS_PER_THREAD = 16  # Work of unknown length is divided into so many equal tasks.
 _FILE_BYTES = 2400  # of a Parquet file's headers and footer
 
 
@@ -31,7 +32,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """The tasks that make one file."""
+    """The work that makes one file: some runs of one cell, or several small cells."""
 
     work: tuple[Work, ...]
 
@@ -51,7 +52,7 @@ class Task:
         started, tables = time.monotonic(), []
         for each in self.work:
             control.check()
-            tables.append(play(each.task, control) if each.finished is None else each.finished)
+            tables.append(play(each.task, control))
         return Outcome(encode(self.pieces, tables), time.monotonic() - started)
 
 
@@ -59,22 +60,27 @@ class TaskQueue:
     """Makes each task when it is needed, so that its size reflects how long earlier ones took."""
 
     def __init__(self, work: Sequence[Work]) -> None:
-        self._left = deque(reusing_pilot(work))
+        self._left = deque(work)
         self._total = self.seconds_left = sum(each.seconds for each in self._left)
         self._most_per_file = _most_per_file(len(work))
-        self._slowness: dict[str, float] = {}  # by cell: time taken over time estimated
+        self._runs = sum(len(each.task.runs) for each in work)
+        self._slowness: dict[tuple[str, str], float] = {}  # time taken over time estimated
         self._started = time.monotonic()
 
     def __bool__(self) -> bool:
         return bool(self._left)
 
     def record(self, task: Task, seconds: float) -> None:
-        if task.work[-1].finished is None:
-            self._slowness[task.work[-1].key] = seconds / max(task.seconds, SHORTEST_SECONDS)
+        self._slowness[task.work[-1].key, task.dataset] = max(seconds / task.seconds, 0.1)
 
     def take(self, threads: int) -> Task:
-        whole, seconds = self._left[0], self._task_seconds(self._left[0], threads)
-        runs, count = whole.task.runs, _runs_within(whole, seconds)
+        whole, runs = self._left[0], self._left[0].task.runs
+        slowness = self._slowness.get((whole.key, dataset_of(whole.task.cell)))
+        seconds = self._task_seconds(slowness, threads)
+        count = _runs_within(replace(whole, cost=whole.cost.times(slowness or 1)), seconds)
+        # A leap that neither the pilot nor a task has finished may take any time.
+        if slowness is None and whole.cost.at_least and not always_steps(whole.task.cell):
+            count = min(count, self._blind_runs(len(runs), threads))
         if count < len(runs):
             self._left[0] = whole.cut(runs[count:])
             self.seconds_left -= whole.seconds - self._left[0].seconds
@@ -91,15 +97,21 @@ class TaskQueue:
             taken.append(self._left.popleft())
         return Task(tuple(taken))
 
-    def _task_seconds(self, work: Work, threads: int) -> float:
+    def _task_seconds(self, slowness: float | None, threads: int) -> float:
         """Tasks grow with the time spent so far, and shrink again towards the end."""
         seconds = FIRST_SECONDS
-        if slowness := self._slowness.get(work.key):
-            elapsed = time.monotonic() - self._started
-            seconds = min(max(FIRST_SECONDS, elapsed / 4), LONGEST_SECONDS) / max(slowness, 0.1)
+        if slowness:
+            seconds = min(max(seconds, (time.monotonic() - self._started) / 4), LONGEST_SECONDS)
         if threads > 1:
-            seconds = min(seconds, max(self.seconds_left / 2, self._total / 50) / threads)
+            share = max(self.seconds_left / 2, self._total / 50) / threads
+            seconds = min(seconds, share * (slowness or 1))
         return max(SHORTEST_SECONDS, seconds)
+
+    def _blind_runs(self, runs: int, threads: int) -> int:
+        """An even share of the sweep's runs, in whole vectors unless that leaves threads idle."""
+        unit = min(FULL_LANES // 4, math.ceil(self._runs / threads))
+        count = max(self._runs // (_BLIND_TASKS_PER_THREAD * threads * unit), 1) * unit
+        return runs if runs - count < unit / 2 else count
 
 
 def disk_bytes(work: Sequence[Work]) -> list[int]:
@@ -121,7 +133,7 @@ def _most_per_file(tasks: int) -> int:
 def _runs_within(work: Work, seconds: float) -> int:
     """How many of its runs fit in this time and in memory, without wasting vector lanes."""
     runs, cost = len(work.task.runs), work.cost
-    if work.finished is not None or (work.seconds <= seconds and work.memory <= TASK_MEMORY):
+    if work.seconds <= seconds and work.memory <= TASK_MEMORY:
         return runs
     wanted = max(seconds, cost.least) / cost.per_run
     if wanted >= FULL_LANES:

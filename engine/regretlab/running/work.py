@@ -3,19 +3,16 @@
 import math
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
-
-import pyarrow as pa
 
 from regretlab.catalogue.cell import Cell, Task
 from regretlab.common.messages import brief, duration, size
 from regretlab.errors import RegretlabError
 from regretlab.play.route import route
-from regretlab.play.tilted import time_ratio
-from regretlab.running.cost import Cost, memory_per_run
+from regretlab.running.cost import Cost, always_steps, memory_per_run
 from regretlab.running.pilot import Pilot
 from regretlab.store.folder import RUNS, TILTED
 from regretlab.store.inventory import Inventory
@@ -24,7 +21,9 @@ from regretlab.store.parts import Piece
 FULL_LANES = 32  # A task whose runs are a multiple of this wastes no vector lanes.
 LEAST_BYTES_PER_ROW = 0.5
 _NEGLIGIBLE_SECONDS = 0.01
-_SECONDS_PER_WEIGHT = 1e-6
+# A sweep is refused if its estimate is this many times the limit. Timings are noisy, and runs that
+# leap or stop differ so much that the first few can be far slower than the rest.
+_MARGIN_IF_STEPPING, _MARGIN_OTHERWISE = 3, 30
 
 
 class Shard(NamedTuple):
@@ -56,7 +55,6 @@ class Work:
     key: str
     task: Task
     cost: Cost
-    finished: pa.Table | None = None  # its rows, if the pilot has already played them
 
     def cut(self, runs: range) -> "Work":
         return replace(self, task=replace(self.task, runs=runs))
@@ -102,64 +100,38 @@ def missing_tasks(
 
 
 def estimated(tasks: Sequence[tuple[str, Task]], pilot: Pilot) -> list[Work]:
-    """The tasks with their costs, cheapest first."""
-    # Tilted runs are costed from plain runs that are played in the same way.
-    plain = [(key, task) for key, task in tasks if not task.cell.tilted]
-    tilted = [(key, task) for key, task in tasks if task.cell.tilted]
-    alike = {_how_played(*each): index for index, each in enumerate(plain)}
-    timed = [task for _, task in plain]
-    for key, task in tilted:
-        if alike.setdefault(_how_played(key, task), len(timed)) == len(timed):
-            timed.append(replace(task, cell=replace(task.cell, tilted=False)))
-    costs = pilot.costs(timed)
-    work = [Work(*each, cost) for each, cost in zip(plain, costs, strict=False)]
-    work += [
-        Work(*each, _tilted_cost(each[1], costs[alike[_how_played(*each)]])) for each in tilted
-    ]
+    """The tasks with their costs, cheapest first. A tilted run counts as a plain run."""
+    timed: dict[tuple[str, tuple[int, ...]], Task] = {}
+    for key, task in sorted(tasks, key=lambda each: (each[1].cell.tilted, -len(each[1].runs))):
+        if (key, task.horizons) not in timed:
+            cell = replace(task.cell, tilted=False) if task.cell.tilted else task.cell
+            timed[key, task.horizons] = Task(cell, task.runs, task.horizons)
+    costs = dict(zip(timed, pilot.costs(list(timed.values())), strict=True))
+    work = [Work(key, task, costs[key, task.horizons]) for key, task in tasks]
     # The smallest cells keep their order, so that neighbours share a file.
     return sorted(work, key=lambda each: max(each.seconds, _NEGLIGIBLE_SECONDS))
 
 
-def _how_played(key: str, task: Task) -> tuple[object, ...]:
-    return key, task.horizons, task.cell.method
-
-
-def _tilted_cost(task: Task, plain: Cost) -> Cost:
-    factor = 1.0 if route(task.cell).method == "step" else time_ratio(task.cell)
-    per_run = factor * plain.per_run + _SECONDS_PER_WEIGHT * len(task.horizons)
-    return Cost(per_run, plain.least, plain.bytes_per_row + 8)
-
-
-def reusing_pilot(work: Sequence[Work]) -> Iterator[Work]:
-    """The same work, with the runs that the pilot finished split off and put first."""
-    later = []
-    for each in work:
-        if (rows := each.cost.first_rows) is None:
-            later.append(each)
-            continue
-        each = replace(each, cost=each.cost._replace(first_rows=None))
-        runs, count = each.task.runs, len(rows) // len(each.task.horizons)
-        yield replace(each.cut(runs[:count]), finished=rows)
-        if count < len(runs):
-            later.append(each.cut(runs[count:]))
-    yield from later
-
-
 def wall_seconds(work: Sequence[Work], cores: float) -> float:
-    """The time on this many cores, which cannot be less than that of the smallest task."""
-    smallest = max((max(each.cost.least, each.cost.slowest_run) for each in work), default=0)
-    return max(smallest / min(cores, 1), math.fsum(each.seconds for each in work) / cores)
+    """The time on this many cores. It is at least that of the longest task that cannot be split."""
+    unsplit = max((each.cost.least for each in work), default=0)
+    return max(unsplit / min(cores, 1), math.fsum(each.seconds for each in work) / cores)
 
 
 def refuse_too_long(work: Sequence[Work], cores: float, max_hours: float) -> None:
-    if (seconds := wall_seconds(work, cores)) > max_hours * 3600:
-        cell = work[-1].task.cell
+    """Refuse plain runs that clearly cannot finish. Any other sweep is stopped at the limit."""
+    plain, limit = [each for each in work if not each.task.cell.tilted], max_hours * 3600
+    if (seconds := wall_seconds(plain, cores)) <= _MARGIN_IF_STEPPING * limit:
+        return
+    stepping = wall_seconds([each for each in plain if always_steps(each.task.cell)], cores)
+    if stepping > _MARGIN_IF_STEPPING * limit or seconds > _MARGIN_OTHERWISE * limit:
+        cell = plain[-1].task.cell
         raise RegretlabError(
-            f"this sweep would take about {duration(seconds)}, and the limit is {max_hours:g} "
-            f"hours. The slowest cell is {cell}, at {duration(work[-1].seconds)} on one thread "
-            f"({route(cell).method}: {route(cell).reason}). Give that policy a max_horizon, ask "
-            "for fewer runs or smaller horizons, or raise --max-hours; `regretlab plan` shows "
-            "each cell's cost"
+            f"this sweep would take about {duration(seconds)} or more, and the limit is "
+            f"{max_hours:g} hours. The slowest cell is {cell}, at {duration(plain[-1].seconds)} on "
+            f"one thread ({route(cell).method}: {route(cell).reason}). Give that policy a "
+            "max_horizon, ask for fewer runs or smaller horizons, or raise --max-hours; "
+            "`regretlab plan` shows each cell's cost"
         )
 
 

@@ -49,12 +49,6 @@ class UniformSampling(TieRule, _Pac, Phased):
 
     phases: np.ndarray = constant(_one_phase)
 
-    @staticmethod
-    def typical_samples(gaps: np.ndarray, sigma: float, epsilon: float, delta: float) -> np.ndarray:
-        """For the estimate of a sweep's time. A row has an instance's gaps, in units of σ."""
-        runs, arms = gaps.shape
-        return np.full(runs, float(arms) * _one_phase(arms, epsilon, delta, sigma)[0])
-
 
 def _median_phases(arms: int, epsilon: float, delta: float, largest_sigma: float) -> np.ndarray:
     epsilon, delta, phases = epsilon / 4, delta / 2, []
@@ -73,12 +67,6 @@ class MedianElimination(TieRule, _Pac, Phased):
     name = "median-elimination"
 
     phases: np.ndarray = constant(_median_phases)
-
-    @staticmethod
-    def typical_samples(gaps: np.ndarray, sigma: float, epsilon: float, delta: float) -> np.ndarray:
-        runs, arms = gaps.shape
-        live = np.array(halvings(arms), float)[:, 0]
-        return np.full(runs, live @ _median_phases(arms, epsilon, delta, sigma)[::2])
 
 
 def _last_pass(arms: int, epsilon: float, delta: float, largest_sigma: float) -> int:
@@ -102,12 +90,6 @@ class Racing(TieRule, _Pac):
     log_scale: float = constant(lambda arms, delta: math.log(4 * arms / delta))
     two_sigma: float = constant(lambda largest_sigma: 2 * largest_sigma)
     most_lost: float = constant(lambda reward_range: reward_range)
-
-    @staticmethod
-    def typical_samples(gaps: np.ndarray, sigma: float, epsilon: float, delta: float) -> np.ndarray:
-        passes = 8 / np.maximum(gaps, epsilon / sigma) ** 2
-        logs = math.log(4 * gaps.shape[1] / delta) + 2 * np.log(20 * passes + 1)
-        return (passes * logs + 1).sum(axis=1)
 
     def review(self, live: np.ndarray, count: int, blocks: int, passes: int) -> tuple[int, int]:
         if passes == self.last_pass:

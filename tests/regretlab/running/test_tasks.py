@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,6 +83,15 @@ def test_tasks_shrink_when_the_estimate_is_too_low():
     tasks = FakeWorkers(1, slowness=50).given(work).tasks
     assert max(task.seconds for task in tasks) * 50 < 60
     assert max(task.seconds for task in tasks[2:]) * 50 < 1
+
+
+@pytest.mark.parametrize(("runs", "threads"), [(8, 8), (100, 2), (1000, 16)])
+def test_leaps_that_the_pilot_did_not_finish_keep_every_thread_busy(runs, threads):
+    (work,) = work_of(1, runs=runs, horizons=1e12, method="leap", policies=["ucb1"])
+    work = replace(work, cost=Cost(1e-5, at_least=True))
+    sizes = [task.work[0].rows for task in FakeWorkers(threads, 1e6).given([work]).tasks]
+    assert sum(sizes) == runs
+    assert max(sizes) <= min(8, runs / threads)
 
 
 @pytest.mark.parametrize(("threads", "memory"), [(1, 5000), (2, 20_000), (7, 2**25)])
