@@ -1,33 +1,44 @@
 """Arms that pay the user's own samples."""
 
-import math
 from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Self
 
 import numpy as np
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, ValidationInfo, WrapValidator, model_validator
 
 from regretlab.catalogue.stochastic_instances import FORMS, Stochastic
-from regretlab.catalogue.user_tables import TableOptions
+from regretlab.catalogue.user_tables import ColumnKey, TableOptions
 from regretlab_kernels.families.empirical import Empirical
+from regretlab_kernels.parameters import Parameters
 
 if TYPE_CHECKING:  # The readers are imported only when a sweep has a table.
     from regretlab.inputs.samples import Samples
 
-_READING = ("columns", "header", "delimiter", "encoding")
+_READING = ("log", "header", "delimiter", "encoding")
 _OF_THE_MEANS = (*FORMS, "best", "arms", "segments", "breaks", "drift", "schedule")
 
 
+class LogColumns(Parameters):
+    arm: ColumnKey = "arm"
+    reward: ColumnKey = "reward"
+
+
 class EmpiricalArms(TableOptions, Stochastic):
-    """Each pull pays one of the arm's samples, drawn anew. `path` is a table with a column of
-    samples for each arm, or a log with the columns arm and reward. The means are the samples'.
+    """Each pull pays one of the arm's samples, drawn anew. `path` is a log with the columns arm and
+    reward, or those that `log` names. With `columns`, a list or "all", each column is an arm.
     """
 
     kind = "empirical"
     family_class = Empirical
     family_parameters = ()
     derived_fields = _OF_THE_MEANS
+
+    columns: Annotated[
+        tuple[ColumnKey, ...] | None,
+        Field(min_length=1, exclude=True),
+        WrapValidator(lambda given, as_list: given if given == "all" else as_list(given)),
+    ] = None
+    log: LogColumns | None = None
 
     _samples: "Samples"
     _family: Empirical
@@ -42,19 +53,19 @@ class EmpiricalArms(TableOptions, Stochastic):
     def _one_form(self, info: ValidationInfo) -> Self:
         """The table is the one form of means that this kind has."""
         from regretlab.inputs.samples import samples
-        from regretlab.inputs.sources import CsvOptions, opened
 
-        folder = (info.context or {}).get("folder") or Path()
-        options = CsvOptions(self.header, self.delimiter, self.encoding)
-        with opened(self.path, folder, options, of_samples=True) as table:
-            self._samples = found = samples(table, self.columns)
-        arms = found.of_each_arm()
-        # The clip keeps the mean of equal samples exactly their value.
-        means = (min(max(math.fsum(arm) / len(arm), arm[0]), arm[-1]) for arm in arms)
-        vars(self).update(path=table.file, means=tuple(map(float, means)))
+        if self.log and self.columns:
+            raise ValueError(
+                "give log for a log of pulls, or columns for columns of samples; not both"
+            )
+        log = (self.log.arm, self.log.reward) if self.log else None
+        with self._opened(self.path, info, unbounded=True) as table:
+            is_by_arm = isinstance(self.path, Mapping) or not (table.file or table.names)
+            self._samples = found = samples(table, log, self.columns, is_by_arm=is_by_arm)
+        vars(self).update(path=table.file, means=found.means())
         ends = {"lowest": float(found.values.min()), "highest": float(found.values.max())}
         self._family = Empirical(samples=found.values, starts=found.starts.astype(float), **ends)
-        self._scale = max(float(arm.std()) for arm in arms) or 1.0
+        self._scale = max(float(arm.std()) for arm in found.of_each_arm()) or 1.0
         return self
 
     @property

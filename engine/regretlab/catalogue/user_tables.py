@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from regretlab.catalogue.adversarial_instances import Adversary
@@ -54,6 +55,13 @@ class TableOptions(Instance):
     delimiter: Annotated[str, AfterValidator(_one_character)] | None = None
     encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
 
+    def _opened(self, source: Any, info: ValidationInfo, unbounded: bool) -> Any:
+        from regretlab.inputs.sources import CsvOptions, opened
+
+        folder = (info.context or {}).get("folder") or Path()
+        options = CsvOptions(self.header, self.delimiter, self.encoding)
+        return opened(source, folder, options, unbounded)
+
 
 class UserTable(TableOptions):
     source_field: ClassVar[str] = "path"
@@ -63,19 +71,27 @@ class UserTable(TableOptions):
 
     @model_validator(mode="after")
     def _load(self, info: ValidationInfo) -> Self:
-        from regretlab.inputs.sources import CsvOptions, SourceFile, opened
+        from regretlab.inputs.sources import SourceFile
 
-        folder = (info.context or {}).get("folder") or Path()
-        options = CsvOptions(self.header, self.delimiter, self.encoding)
-        with opened(getattr(self, self.source_field), folder, options) as table:
+        with self._opened(getattr(self, self.source_field), info, self.value_range[1] > 1) as table:
             self._rounds = self._read(table)
             self._file = SourceFile.of(table.file, table.suffix) if table.file else None
         # An array or a data frame is dropped, so that it is not pickled along with the rounds.
         vars(self)[self.source_field] = table.file
         return self
 
+    @property
+    def value_range(self) -> tuple[float, float]:
+        return 0, 1
+
     def _read(self, table: "RawTable") -> "Rounds":
-        raise NotImplementedError
+        from regretlab.inputs.reading import numbers_within
+
+        return numbers_within(table, self.columns, *self.value_range)
+
+    @property
+    def size(self) -> int:
+        return self.rounds.values.shape[1]
 
     @property
     def rounds(self) -> "Rounds":
@@ -111,8 +127,6 @@ class UserTable(TableOptions):
         if self._file:
             name = f"table-{self._file.sha256[:16]}{self._file.suffix}"
             return super().attachments() | {name: self._file.copy_to}
-        import numpy as np
-
         name = f"{_FROM_MEMORY}-{self.rounds.digest[:16]}.npy"
         return super().attachments() | {name: partial(np.save, arr=self.rounds.values)}
 
@@ -137,15 +151,6 @@ class RewardTable(UserTable, Adversary):
     scripted = True
 
     losses: Annotated[bool, Field(strict=True)] = False
-
-    def _read(self, table: "RawTable") -> "Rounds":
-        from regretlab.inputs.reading import rewards
-
-        return rewards(table, self.columns)
-
-    @property
-    def size(self) -> int:
-        return self.rounds.values.shape[1]
 
 
 class AdviceTable(UserTable):

@@ -1,10 +1,11 @@
 """CSV and similar text files: finding the delimiter and the header, and reading the rows."""
 
 import csv
+import math
 import os
 import statistics
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,11 @@ import pyarrow.csv
 
 from regretlab.common.messages import brief, counted
 from regretlab.errors import RegretlabError
-from regretlab.inputs.columns import is_index_name
-from regretlab.inputs.raw import HEAD_ROWS, MISSING, Chunk, RawTable, is_number
+from regretlab.inputs.columns import INDEX_NAME
+from regretlab.inputs.raw import HEAD_ROWS, MISSING, Chunk, RawTable, as_number, is_number
 
 DELIMITERS = "\t;|, "  # The comma is tried late, because it may be a decimal comma.
 _CHUNK_BYTES = 2**22
-_IF_VALUES = "if it holds values, set header = false"
 
 
 class Row(NamedTuple):
@@ -35,9 +35,13 @@ class Row(NamedTuple):
     def has_number(self) -> bool:
         return any(map(is_number, self.cells))
 
-    def could_name(self, other: "Row") -> bool:
-        """Whether it is a row of text that is as wide as the other."""
-        return not self.has_number and self.filled > 1 and len(self.cells) == len(other.cells)
+    @property
+    def is_text(self) -> bool:
+        return self.filled > 1 and not self.has_number
+
+    @property
+    def has_missing_value(self) -> bool:
+        return any(cell.casefold() in MISSING for cell in self.cells if cell)
 
     @property
     def is_header_with_numbers(self) -> bool:
@@ -50,13 +54,13 @@ class Row(NamedTuple):
 
 
 def read_delimited(
-    file: Path, header: int | None, delimiter: str | None, encoding: str, of_samples: bool
+    file: Path, header: int | None, delimiter: str | None, encoding: str, unbounded: bool
 ) -> RawTable:
-    """Samples can be any numbers, such as 1 and 2, and their last rows can be short."""
+    """If the values are `unbounded`, a row such as 1,2 can be data, and the last can be short."""
     delimiter = delimiter or _delimiter(file, encoding)
     rows = _head(file, delimiter, encoding, header or 0)
     if header is None:
-        names, body = _find_header(file, rows, of_samples)
+        names, body = _find_header(file, rows, unbounded)
     elif header and (not rows or rows[0].line != header):
         raise RegretlabError(f"{file}: row {header} is empty; set header to the row with the names")
     else:
@@ -67,14 +71,16 @@ def read_delimited(
     names = names and _align_header(names, body)
     if any(names[width:]):
         raise _width_error(file, body[0].line, width, len(names))
+    hint = f". If row {body[0].line} holds the columns' names, set header = {body[0].line}"
     return RawTable(
         str(file),
         width,
         names=names and (names + [""] * width)[:width],
         head=[row.cells for row in body if len(row.cells) == width],
-        chunks=_chunks(file, delimiter, encoding, body[0].line, width, of_samples),
+        chunks=_chunks(file, delimiter, encoding, body[0].line, width, unbounded),
         file=file,
         suffix=".csv",
+        hint=hint if body[0].is_text and not body[0].has_missing_value else "",
     )
 
 
@@ -87,7 +93,7 @@ def _align_header(names: list[str], body: list[Row]) -> list[str]:
     if first.startswith("# ") and not any(name.startswith("#") for name in rest):
         return [first[2:].strip(), *rest]
     numbered = all(row.cells[0] == str(k) and row.cells[-1] for k, row in enumerate(body, 1))
-    if spare == -1 and numbered and len(body) > 1 and not is_index_name(first):
+    if spare == -1 and numbered and len(body) > 1 and not INDEX_NAME.fullmatch(first.casefold()):
         return ["", *names]
     return names
 
@@ -108,55 +114,57 @@ def _head(file: Path, delimiter: str, encoding: str, first_line: int = 0) -> lis
 
 
 def _delimiter(file: Path, encoding: str) -> str:
-    """The first delimiter that splits a row into numbers only, or else into any numbers."""
+    """The first delimiter that splits a row into values only, or else into any values."""
     candidates = []
     for delimiter in DELIMITERS:
         try:
             rows = _head(file, delimiter, encoding)
         except csv.Error:  # With the wrong delimiter, a long line is one cell that is too large.
             continue
-        if any(len(row.cells) > 1 and row.has_number for row in rows[len(rows) // 2 :]):
+        lower = [row for row in rows[len(rows) // 2 :] if len(row.cells) > 1]
+        if any(row.has_number or row.has_missing_value for row in lower):
             if all(is_number(cell) for cell in rows[-1].cells if cell) and rows[-1].filled > 1:
                 return delimiter
             candidates.append(delimiter)
     return candidates[0] if candidates else ","
 
 
-def _find_header(file: Path, rows: list[Row], of_samples: bool) -> tuple[list[str], list[Row]]:
-    """Return the names, if any, and the rows from the first round on. Titles are dropped."""
+def _find_header(file: Path, rows: list[Row], unbounded: bool) -> tuple[list[str], list[Row]]:
+    """Return the names, if any, and the rows of data.
+
+    The header is the first of the fullest rows of text above the numbers. Titles are dropped.
+    """
     usual = statistics.mode([row.filled for row in reversed(rows) if row.has_number] or [0])
     first = next((k for k, r in enumerate(rows) if r.has_number and r.filled >= usual), len(rows))
+    texts = [row for row in rows[:first] if row.is_text]
     for place, row in enumerate(rows[: first + 1]):
         if row.filled > 1 and row.is_header_with_numbers:
-            if not (of_samples and "".join(row.cells).isdigit()):
+            if not (unbounded and "".join(row.cells).isdigit()):
                 return row.cells, rows[place + 1 :]
-            if not any(above.could_name(row) for above in rows[:place]):
-                raise _ambiguous_header(file, row, _IF_VALUES)
-    if first == len(rows):
-        return [], []
-    text_rows = [row for row in rows[:first] if not row.has_number and row.filled > 1]
-    if not text_rows:
-        body = rows[next(k for k, row in enumerate(rows) if row.has_number) :]
-        if _could_be_names(body[0]):
-            raise _ambiguous_header(file, body[0], _IF_VALUES)
+            if all(len(text.cells) != len(row.cells) for text in texts):
+                raise _ambiguous_header(file, row)
+    if not texts:
+        body = list(dropwhile(lambda row: not row.has_number, rows))
+        if body and _could_be_names(body[0].cells):
+            raise _ambiguous_header(file, body[0])
         return [], body
-    header = max(reversed(text_rows), key=lambda row: row.filled)
-    if other := next((r for r in text_rows if r is not header and r.filled == header.filled), None):
-        raise _ambiguous_header(
-            file, other, f"if they are in row {header.line}, set header to that"
-        )
-    if MISSING.issuperset(map(str.casefold, header.cells)):
+    header = max(texts, key=lambda row: row.filled)
+    # A row such as "drug,NA" is like the rows below it, if they have words too.
+    is_like_data = unbounded and header.has_missing_value and _could_be_names(rows[-1].cells)
+    if is_like_data or MISSING.issuperset(map(str.casefold, header.cells)):
         raise _ambiguous_header(file, header, "if it is a row of data, fill in its missing values")
     return header.cells, rows[rows.index(header) + 1 :]
 
 
-def _could_be_names(row: Row) -> bool:
+def _could_be_names(cells: list[str]) -> bool:
     """Data frames call two unnamed columns 0 and 1, and a row with a word in it may be a header."""
-    words = [cell for cell in row.cells if not is_number(cell) and cell[:1].isalpha()]
-    return row.cells in (["0", "1"], ["", "0", "1"]) or bool(words)
+    has_word = any(cell[:1].isalpha() and math.isinf(as_number(cell)) for cell in cells)
+    return has_word or cells in (["0", "1"], ["", "0", "1"])
 
 
-def _ambiguous_header(file: Path, row: Row, otherwise: str) -> RegretlabError:
+def _ambiguous_header(
+    file: Path, row: Row, otherwise: str = "if it holds values, set header = false"
+) -> RegretlabError:
     return RegretlabError(
         f"{file}: row {row.line}, {brief(row.cells)}, may or may not hold the columns' "
         f"names. If it does, set header = {row.line}; {otherwise}"

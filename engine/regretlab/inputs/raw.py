@@ -1,6 +1,7 @@
 """A table as its source holds it, and the conversion of its cells to numbers."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ MAX_CELLS = 10**9
 HEAD_ROWS = 50
 MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "missing"}
 _WORDS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+_WORDS |= dict.fromkeys(MISSING, math.nan)
 
 
 class Chunk(NamedTuple):
@@ -25,22 +27,29 @@ class Chunk(NamedTuple):
     row_numbers: np.ndarray  # from 1, as a spreadsheet shows them
     cells: pa.RecordBatch
 
+    def text(self, row: int, column: int) -> str:
+        return as_text(self.cells.column(column)[row].as_py())
+
 
 @dataclass(frozen=True)
 class RawTable:
-    """It has either `matrix`, for an array of numbers, or `head` and `chunks`."""
+    """A table whose cells have not been converted or checked yet."""
 
     source: str  # what messages call it
     width: int
     names: Sequence[str] = ()  # empty if there is no header
     head: Sequence[Sequence[str]] = ()  # the first rows, as text
     chunks: Iterable[Chunk] = ()
-    matrix: np.ndarray | None = None
+    matrix: np.ndarray | None = None  # the same cells, if they came as an array of numbers
     file: Path | None = None
     suffix: str = ".npy"  # the format in which a result folder keeps its copy
+    hint: str = ""  # a sentence for every error, if the header may have been misread
 
     def error(self, message: str) -> RegretlabError:
-        return RegretlabError(f"{self.source}: {message}")
+        return RegretlabError(f"{self.source}: {message}{self.hint}")
+
+    def cell_error(self, row: int, column: int, problem: str) -> RegretlabError:
+        return self.error(f"row {row:,}, {self.column_title(column)}, {problem}")
 
     def column_title(self, column: int) -> str:
         name = self.names and self.names[column]
@@ -58,22 +67,28 @@ def as_text(cell: object) -> str:
     return "" if cell is None else str(cell).strip()
 
 
+def folded(name: str) -> str:
+    """The name without its letter case, Unicode form, spacing and invisible characters."""
+    words = unicodedata.normalize("NFKC", name).casefold().split()
+    return "".join(filter(str.isprintable, " ".join(words)))
+
+
 def as_number(text: str) -> float:
-    """Return NaN for text that is not a number. A comma is a decimal comma, as 1 is the maximum."""
-    text = text.strip().lower().replace(",", ".")
+    """Return NaN for a missing value and infinity for other text. A comma is a decimal comma."""
+    text = text.strip().lower().replace(",", ".").replace("−", "-")
     if text in _WORDS:
         return _WORDS[text]
     if "_" in text:  # Python would read 0_1 as 1.
-        return math.nan
+        return math.inf
     try:
         # Moving the point in the text rounds once, where dividing by 100 would round twice.
         return float(f"{text[:-1].rstrip()}e-2" if text.endswith("%") else text)
     except ValueError:
-        return math.nan
+        return math.inf
 
 
 def is_number(text: str) -> bool:
-    return not math.isnan(as_number(text))
+    return math.isfinite(as_number(text))
 
 
 def as_numbers(cells: pa.Array) -> np.ndarray:
@@ -81,11 +96,11 @@ def as_numbers(cells: pa.Array) -> np.ndarray:
     if (values := _cast(cells)) is not None:
         return values
     if pa.types.is_temporal(cells.type):  # As text, a duration is a bare count of its units.
-        return np.full(len(cells), np.nan)
+        return np.full(len(cells), np.inf)
     try:
         texts = pc.replace_substring(cells.cast(pa.large_string()), ",", ".")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return np.full(len(cells), np.nan)
+        return np.full(len(cells), np.inf)
     if (values := _cast(pc.utf8_trim_whitespace(texts))) is not None:
         return values
     distinct = texts.dictionary_encode("encode")

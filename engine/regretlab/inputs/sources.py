@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,15 +13,15 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet
 
 from regretlab.common.messages import brief
 from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
+from regretlab.inputs.delimited import read_delimited
 from regretlab.inputs.raw import HEAD_ROWS, Chunk, RawTable, as_text, check_size
 
-_PARQUET = (".parquet", ".pq")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
-_OTHER_BINARIES = (".npz", ".mat", ".pkl", ".pickle", ".rds", ".rdata", ".feather", ".h5", ".zip")
+_OTHER_FORMATS = re.compile(r"\.(xls.?|ods|numbers|npz|mat|pkl|pickle|rds|rdata|feather|h5|zip)")
 _CHUNK_CELLS = 2**20
 _COPY_BYTES = 2**20
 
@@ -57,22 +58,25 @@ class SourceFile(NamedTuple):
 
 
 @contextmanager
-def opened(
-    source: Any, folder: Path, options: CsvOptions, *, of_samples: bool = False
-) -> Iterator[RawTable]:
+def opened(source: Any, folder: Path, options: CsvOptions, unbounded: bool) -> Iterator[RawTable]:
     """The table is read lazily, so errors within the `with` block are explained too."""
     file = folder / expanded(source) if isinstance(source, str | os.PathLike) else None
     name = str(file or "the array")
     try:
-        if file is None:
-            _refuse_csv_options(name, options)
-            yield _in_memory(source, name)
-        else:
-            _refuse_other_formats(file)
-            before = _size_and_time(file)
-            yield _from_file(file, options, of_samples)
-            if _size_and_time(file) != before:
-                raise _changed(file)
+        if file and _OTHER_FORMATS.fullmatch(file.suffix.lower()):
+            raise RegretlabError(
+                f"{file} cannot be read; save its sheet or table as CSV or Parquet"
+            )
+        before = _size_and_time(file)
+        table = _from_file(file, options, unbounded) if file else _in_memory(source, name)
+        for option, default in CsvOptions._field_defaults.items():
+            if table.suffix != ".csv" and getattr(options, option) != default:
+                raise RegretlabError(
+                    f"{option} applies only to CSV, which {name} is not; remove it"
+                )
+        yield table
+        if _size_and_time(file) != before:
+            raise _changed(name)
     except FileNotFoundError:
         raise RegretlabError(f"there is no file {name}; correct path") from None
     except UnicodeError:
@@ -90,45 +94,26 @@ def opened(
         ) from None
 
 
-def _changed(file: Path) -> RegretlabError:
+def _changed(file: object) -> RegretlabError:
     return RegretlabError(f"{file} changed while it was being read; run the sweep again")
 
 
-def _size_and_time(file: Path) -> tuple[int, int]:
-    status = file.stat()
-    return status.st_size, status.st_mtime_ns
+def _size_and_time(file: Path | None) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file else None
 
 
-def _refuse_other_formats(file: Path) -> None:
-    if file.suffix.lower() in _WORKBOOKS:
-        raise RegretlabError(f"{file} is a workbook; save its sheet as CSV")
-    if file.suffix.lower() in _OTHER_BINARIES:
-        raise RegretlabError(
-            f"{file} has a format that cannot be read; save its table as CSV, Parquet or .npy"
-        )
-
-
-def _refuse_csv_options(name: str, options: CsvOptions) -> None:
-    for option, default in CsvOptions._field_defaults.items():
-        if getattr(options, option) != default:
-            raise RegretlabError(f"{option} applies only to CSV, which {name} is not; remove it")
-
-
-def _from_file(file: Path, options: CsvOptions, of_samples: bool) -> RawTable:
-    if file.suffix.lower() in _PARQUET:
-        _refuse_csv_options(str(file), options)
+def _from_file(file: Path, options: CsvOptions, unbounded: bool) -> RawTable:
+    suffix = file.suffix.lower()
+    if suffix in (".parquet", ".pq"):
         return replace(_parquet(file), file=file, suffix=".parquet")
-    if file.suffix.lower() == ".npy":
-        _refuse_csv_options(str(file), options)
+    if suffix == ".npy":
         check_size(str(file), np.lib.format.open_memmap(file, mode="r").size)
         return replace(_array(np.load(file), str(file)), file=file)
-    from regretlab.inputs.delimited import read_delimited
-
-    return read_delimited(file, *options, of_samples)
+    return read_delimited(file, *options, unbounded)
 
 
 def _in_memory(source: Any, name: str) -> RawTable:
-    if isinstance(source, Mapping):  # Columns by name. Short ones are padded with nulls.
+    if isinstance(source, Mapping):  # It maps names to columns. Short ones get nulls.
         columns = {str(key): _arrow_column(np.ma.asarray(each)) for key, each in source.items()}
         rows = max(map(len, columns.values()), default=0)
         padded = (pa.chunked_array([c, pa.nulls(rows - len(c), c.type)]) for c in columns.values())
@@ -162,12 +147,17 @@ def _array(array: np.ndarray, name: str) -> RawTable:
             f"{name} has shape {array.shape}; give it rows, and a column for each arm"
         )
     if array.dtype.kind in "biuf":
-        return RawTable(name, array.shape[1], matrix=array)
+        return RawTable(name, array.shape[1], chunks=_as_one_chunk(array), matrix=array)
     if array.dtype.kind not in "OSUT":
         raise RegretlabError(f"{name} holds {array.dtype} values; give it real numbers")
     texts = np.ma.filled(array.astype(object), "masked").astype(str)
     columns = {str(number): column for number, column in enumerate(texts.T)}
     return replace(_in_memory(pa.table(columns), name), names=())
+
+
+def _as_one_chunk(matrix: np.ndarray) -> Iterator[Chunk]:
+    columns = np.ma.filled(matrix.astype(float), np.nan).T
+    yield Chunk(np.arange(1, len(matrix) + 1), pa.record_batch([*columns], [""] * len(columns)))
 
 
 def _arrow_column(values: np.ndarray) -> pa.Array:
@@ -177,8 +167,6 @@ def _arrow_column(values: np.ndarray) -> pa.Array:
 
 
 def _parquet(file: Path) -> RawTable:
-    import pyarrow.parquet
-
     source = pa.OSFile(os.fsencode(file))
     table = pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=2**16)
     schema = table.schema_arrow

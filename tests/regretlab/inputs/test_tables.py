@@ -67,7 +67,8 @@ def test_a_table_as_people_save_it_is_the_clean_table(read, content):
         ("a,b\n0.5,0.5\n0.1,-0.2\n", {}, "row 3, column 'b', is '-0.2'"),
         ("a,b\n0.5,0.5\nNaN,0.2\n", {}, "row 3, column 'a', is 'NaN'"),
         ("a,b\n0.5,0.5\n0.1\n", {}, "row 3 has 1 cell"),
-        ("a,b\nn/a,n/a\n0.1,0.2\n", {}, "set header = 1"),
+        ("a,b\nn/a,n/a\n0.1,0.2\n", {}, "row 2, column 'a', is 'n/a'"),
+        ("u,v\na,b\n0.1,0.2\n", {}, "row 2, column 'u', is 'a'.* set header = 2"),
         ("0,1\n0.1,0.2\n", {}, "set header = 1; .* header = false"),
         ("a,b\n0,1,0,1\n0,0,1,0\n", {}, "column 2 .* has no name"),
         ("round,a,b\n0,0.1,0.2\n1,0.3,0.4\n", {}, "'round' may number the rounds"),
@@ -83,7 +84,7 @@ def test_a_table_as_people_save_it_is_the_clean_table(read, content):
         (CLEAN, {"columns": [0, 2]}, "no column 2"),
         (CLEAN, {"saved_as": "utf-16"}, "set encoding"),
         (CLEAN, {"path": "other.csv"}, "there is no file"),
-        (CLEAN, {"path": "t.xlsx"}, "save its sheet as CSV"),
+        (CLEAN, {"path": "t.xlsx"}, "save its sheet or table as CSV"),
         (CLEAN, {"path": "."}, "cannot be read"),
         ("", {"path": np.array([[0.5, 0.5], [0.5, 1.5]])}, "row 2, column 1 .*, is '1.5'"),
         ("NA,NA\n0.1,0.2\n0.3,0.4\n", {}, "row 1, .* fill in its missing values"),
@@ -228,5 +229,5 @@ def test_any_rewards_come_back_exactly(tmp_path_factory, rows, style, header):
 
 def test_an_archive_is_not_blamed_on_its_encoding(tmp_path):
     np.savez(tmp_path / "t.npz", REWARDS)
-    with pytest.raises(RegretlabError, match="save its table as CSV"):
+    with pytest.raises(RegretlabError, match="save its sheet or table as CSV"):
         RewardTable.model_validate({"path": "t.npz"}, context={"folder": tmp_path})
