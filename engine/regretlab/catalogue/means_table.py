@@ -10,7 +10,7 @@ from regretlab.catalogue.changing import OwnMeans, largest_row
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.catalogue.user_tables import UserTable
 from regretlab.inputs.raw import RawTable
-from regretlab.inputs.reading import Rounds, numbers_within
+from regretlab.inputs.reading import Rounds
 from regretlab_kernels.environments.changing import MeansTable
 
 _NOT_SEEDING = ("columns", "header", "delimiter", "encoding", "names", "arms", "code")
@@ -23,8 +23,12 @@ class Tabled(OwnMeans, UserTable):
     path: ClassVar[None] = None  # type: ignore[misc]
     schedule: Annotated[Any, Field(exclude=True, repr=False)]
 
+    @property
+    def value_range(self) -> tuple[float, float]:
+        return self.mean_range
+
     def _read(self, table: RawTable) -> Rounds:
-        rounds = numbers_within(table, self.columns, *self.mean_range)
+        rounds = super()._read(table)
         if self.arms not in (None, arms := rounds.values.shape[1]):
             raise table.error(f"it has {arms:,} columns of means, not {self.arms:,}; remove arms")
         return rounds
@@ -48,5 +52,5 @@ class Tabled(OwnMeans, UserTable):
         return super().identity() | {"schedule": "table"}
 
     def seeding(self) -> dict[str, Any]:
-        """Of the table only the values count, so it gives the same rows in every file format."""
+        """Only the table's values count, so every file format gives the same rows."""
         return {key: value for key, value in self.identity().items() if key not in _NOT_SEEDING}
