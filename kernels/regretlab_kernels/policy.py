@@ -71,6 +71,8 @@ class Policy(Declared):
     usually_repeats_arm: ClassVar[bool] = True  # A lone run then starts work on the last arm early.
     one_run_at_a_time: ClassVar[bool] = False
     can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
+    # Whether `choose` returns the arm from `argmax`, `draw_arm` or `first_pull` as it is.
+    returns_its_draw: ClassVar[bool] = True
     checks_scores: ClassVar[bool] = False  # Whether an invalid score is an error, at some cost.
     variants: ClassVar[list[tuple[type[RewardFamily], Sequence[str], type["Policy"]]]]
     random_ties = True

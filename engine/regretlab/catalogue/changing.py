@@ -1,4 +1,4 @@
-"""Stochastic instances whose means change, or whose rewards are told late.
+"""The options of stochastic instances: means that change, and feedback that is late or corrupted.
 
 Each class here is mixed in before the model of any stochastic kind. An instance that has none of
 these options keeps its plain model.
@@ -15,6 +15,7 @@ from pydantic import Field, create_model, field_validator, model_validator
 
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.stochastic_instances import FORMS, Stochastic, decimal_gaps
+from regretlab.errors import RegretlabError
 from regretlab_kernels.parameters import MAX_HORIZON, Moderate, Whole
 
 if TYPE_CHECKING:
@@ -22,13 +23,17 @@ if TYPE_CHECKING:
 else:  # The fields of Stochastic must come from the kind's model, which narrows them.
     _Base = Instance
 
-OPTIONS = ("segments", "breaks", "drift", "schedule", "delay", "batch")
+OPTIONS = ("segments", "breaks", "drift", "schedule", "corruption", "delay", "batch")
 DEFAULT_DELAY_AND_BATCH = {"delay": 0, "batch": 1}
-_BREAK_IN_ROUNDS = 2000  # For each arm, a leap spends about so many rounds' time at a break.
+_BREAK_IN_ROUNDS = 2000  # A break costs a leap about as much as stepping this often, for each arm.
 
 
 class WithOptions(_Base):
+    option: ClassVar[str]  # the key of a sweep that asks for this class
     plain_model: ClassVar[type[Stochastic]]
+    mixins: ClassVar[tuple[type["WithOptions"], ...]]
+    # A class that is made from a function cannot be pickled. This call makes it again.
+    recipe: ClassVar[Callable[[], type["WithOptions"]] | None] = None
 
     @property
     def lateness(self) -> dict[str, int]:
@@ -48,13 +53,26 @@ class WithOptions(_Base):
         values = {name: getattr(self, name) for name in self.plain_model.model_fields}
         return _constructed(self.plain_model, values | changes, self.__pydantic_private__)
 
-    def mixin_recipe(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        """A function and its arguments that give the class that was mixed in, in any process."""
-        return _itself, (type(self).__bases__[0],)
-
     def __reduce__(self) -> tuple[Any, ...]:
         values = {name: getattr(self, name) for name in type(self).model_fields}
-        return _restored, (self.as_plain(), self.mixin_recipe(), values, self.__pydantic_private__)
+        recipes = [mixin.recipe or mixin for mixin in self.mixins]
+        return _restored, (self.as_plain(), recipes, values, self.__pydantic_private__)
+
+
+class Corrupted(WithOptions):
+    """A subclass gives the function, and has its parameters as fields."""
+
+    option = "corruption"
+    is_corrupted = True
+
+    corrupt: ClassVar[Callable[..., Any]]
+    corruption_parameters: ClassVar[Sequence[Any]]
+
+    corruption: str  # the function's name
+
+    @property
+    def kernel(self) -> str:
+        return f"{super().kernel} {self.corruption}"
 
 
 class Changing(WithOptions):
@@ -80,6 +98,8 @@ class Changing(WithOptions):
 
 
 class Drifting(Changing):
+    option = "drift"
+
     drift: Annotated[Moderate, Field(ge=0)]
 
     @cached_property
@@ -99,7 +119,6 @@ class Drifting(Changing):
 class OwnMeans(Changing):
     """Its option gives all the means, in place of the plain forms."""
 
-    option: ClassVar[str]
     takes_arms: ClassVar[bool] = False
 
     @model_validator(mode="before")
@@ -231,17 +250,26 @@ def largest_row(means: np.ndarray) -> np.ndarray:
     return means[np.maximum(means.max(axis=1), -means.min(axis=1)).argmax()]
 
 
+MIXINS: dict[str, type[WithOptions]] = {
+    each.option: each for each in (Segmented, Drifting, Corrupted)
+} | dict.fromkeys(DEFAULT_DELAY_AND_BATCH, WithOptions)
+
+
 def with_options(model: type[Instance], names: Iterable[str]) -> type[Instance]:
-    """The model for an instance that has these keys, of which none is `schedule`."""
-    for option, mixin in ("segments", Segmented), ("breaks", Segmented), ("drift", Drifting):
-        if option in names:
-            return mixed(mixin, model)
-    return model if DEFAULT_DELAY_AND_BATCH.keys().isdisjoint(names) else mixed(WithOptions, model)
+    """The model of a stored instance with these keys. It lacks the functions that play it."""
+    for option, mixin in MIXINS.items():
+        if option in names and option not in model.model_fields:
+            model = mixed(mixin, model)
+    return model
 
 
 @lru_cache(maxsize=256)
 def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]:
-    # These fields are added here so that they come last in a label.
+    if mixin.means_move and issubclass(model, Changing):
+        raise RegretlabError(
+            f"{model.option} and {mixin.option} each change the means; keep only one"
+        )
+    # These fields are added here so that they follow the means in a label.
     fields: dict[str, Any] = {
         name: (Annotated[Whole, Field(ge=least, le=MAX_HORIZON)], least)
         for name, least in DEFAULT_DELAY_AND_BATCH.items()
@@ -250,7 +278,8 @@ def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]
         means: Any = get_args(model.model_fields["means"].annotation)[0]
         fields["segments"] = Annotated[tuple[means, ...], Field(min_length=1)], ...
     made: Any = create_model(model.kind, __base__=(mixin, model), __doc__=model.__doc__, **fields)
-    made.plain_model = model
+    made.plain_model = getattr(model, "plain_model", model)
+    made.mixins = *getattr(model, "mixins", ()), mixin
     return made
 
 
@@ -261,10 +290,10 @@ def _constructed(model: type[Stochastic], values: dict[str, Any], private: Any) 
     return entry
 
 
-def _itself(mixin: type[WithOptions]) -> type[WithOptions]:
-    return mixin
-
-
-def _restored(plain: Stochastic, recipe: Any, values: dict[str, Any], private: Any) -> Stochastic:
-    make_mixin, arguments = recipe
-    return _constructed(mixed(make_mixin(*arguments), type(plain)), values, private)
+def _restored(
+    plain: Stochastic, recipes: Sequence[Any], values: dict[str, Any], private: Any
+) -> Stochastic:
+    model = type(plain)
+    for recipe in recipes:
+        model = mixed(recipe if isinstance(recipe, type) else recipe(), model)
+    return _constructed(model, values, private)

@@ -16,17 +16,20 @@ FORGETTING: dict[str, Any] = {
 
 
 def feedback_refusal(policy: Any, instance: Instance) -> str | None:
-    """Why a policy's entry cannot forget, or play changing means or late feedback."""
+    """Why a policy's entry cannot forget, or play changing means or altered feedback."""
     declared = policy.declared
-    if policy.game in BEST_ARM_GAMES and (instance.means_move or instance.lateness):
+    if policy.game in BEST_ARM_GAMES and (instance.means_move or instance.alters_feedback):
         return (
             "best-arm policies need fixed means and immediate rewards; "
-            "remove segments, drift, schedule, delay and batch"
+            "remove segments, drift, schedule, corruption, delay and batch"
         )
     if instance.means_move and "true_means" in declared.revealed():
         return "it is defined for fixed means only; use fixed-arm"
-    if instance.lateness and declared.has_full_information():
-        return "it sees every arm's reward, and delay and batch are for bandit feedback; use exp3"
+    if instance.alters_feedback and declared.has_full_information():
+        return (
+            "it sees every arm's reward, and corruption, delay and batch are for bandit feedback; "
+            "use exp3"
+        )
     if not policy.forgetting:
         return None
     option, *others = policy.forgetting

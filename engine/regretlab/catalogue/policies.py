@@ -105,8 +105,8 @@ class PolicyEntry(Entry):
         policy: Any = self.compiled_class(instance)
         if self.forgetting:
             return "a policy that forgets has to play every round"
-        if instance.lateness and not policy.ignores_rewards:
-            return "late rewards have to be told round by round"
+        if instance.alters_feedback and not policy.ignores_rewards:
+            return "late or corrupted rewards have to be told round by round"
         if instance.leap_obstacle:
             return instance.leap_obstacle
         if not hasattr(policy, "leap"):
@@ -143,7 +143,7 @@ class PolicyEntry(Entry):
     def limiting_slope(self, instance: Instance) -> float | None:
         """The limit of regret / ln T, where theory gives one and the policy's model is right."""
         means = instance.fixed_means if isinstance(instance, Stochastic) else None
-        if means is None or self.forgetting or instance.lateness:
+        if means is None or self.forgetting or instance.alters_feedback:
             return None
         if self.assumed_family(instance) != instance.family:
             return None

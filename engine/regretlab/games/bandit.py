@@ -53,7 +53,7 @@ class BanditGame(Game):
 
 def _told(cell: Cell, totals: Totals, index: int) -> Row:
     """What the policy knows after a round, where that is not simply all that has happened."""
-    if not (cell.instance.lateness or cell.policy.forgetting):
+    if not (cell.instance.alters_feedback or cell.policy.forgetting):
         return {}
     records = totals.extras[index, :, 0]
     pulls, rewards = records[TOLD_PULLS].tolist(), records[TOLD_REWARDS].tolist()

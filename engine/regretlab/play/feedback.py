@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from regretlab.catalogue.cell import Cell
+from regretlab.catalogue.changing import Corrupted
 from regretlab.errors import RegretlabError
 
 MAX_HISTORY = 2**20  # rounds. With a vector of runs, each option then takes up to half a gigabyte.
@@ -21,13 +22,14 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
     from regretlab_kernels.environment import Feedback
 
     policy, instance, horizon = cell.policy, cell.instance, cell.horizons[-1]
-    # A cell with late feedback leaps only if its policy ignores the rewards.
-    if leaping or not (instance.lateness or policy.forgetting):
+    # A cell with altered feedback leaps only if its policy ignores the rewards.
+    if leaping or not (instance.alters_feedback or policy.forgetting):
         return FeedbackSetup(policy_class, Feedback, {})
 
     from regretlab_kernels.feedback.adapters import adapted
+    from regretlab_kernels.feedback.corrupted import corrupted
     from regretlab_kernels.feedback.restart import Restart, RestartOneRun, hull_room
-    from regretlab_kernels.feedback.totals import Discount, Told, Window
+    from regretlab_kernels.feedback.totals import Discount, Immediate, Told, Window
 
     totals: type[Told] = Told
     if "restart" in policy.forgetting:
@@ -36,11 +38,32 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
         totals = Discount
     elif policy.forgetting.get("window", horizon) < horizon:
         totals = Window
-    bounded = policy.assumed_family(instance).is_bounded()
-    classes = adapted(policy_class, totals, bool(instance.lateness), bounded)
-    rows = max(_history_rows(cell).values(), default=0)
-    values = policy.forgetting | instance.lateness | {"room": hull_room(instance.size, horizon)}
-    return FeedbackSetup(*classes, values, rows)
+    least, most = _told_range(cell)
+    values = policy.forgetting | instance.lateness | {"least": least, "most": most}
+    values["room"] = hull_room(instance.size, horizon)
+    feedback: Any = Immediate
+    if instance.lateness or policy.forgetting:
+        bounded = policy.assumed_family(instance).is_bounded()
+        policy_class, feedback = adapted(policy_class, totals, bool(instance.lateness), bounded)
+    if isinstance(instance, Corrupted):
+        feedback = corrupted(feedback, instance.corrupt)
+        own = instance.corruption_parameters
+        values["given"] = tuple(each.compiled(getattr(instance, each.name)) for each in own)
+    return FeedbackSetup(
+        policy_class, feedback, values, max(_history_rows(cell).values(), default=0)
+    )
+
+
+def _told_range(cell: Cell) -> tuple[float, float]:
+    """A corruption may leave the range of the rewards, unless the policy relies on that range."""
+    policy, assumed = cell.policy, cell.policy.assumed_family(cell.instance)
+    if not cell.instance.is_corrupted:
+        return float(assumed.lowest), float(assumed.highest)
+    if policy.declared.needs_bounded_rewards:
+        return 0.0, 1.0
+    if policy.declared.uses_family or "restart" in policy.forgetting:
+        return max(assumed.lowest, assumed.least_mean, -1e100), min(assumed.highest, 1e100)
+    return -1e100, 1e100
 
 
 def memory_refusal(cell: Cell) -> str | None:
@@ -74,10 +97,18 @@ def _history_rows(cell: Cell) -> dict[str, int]:
 
 @contextmanager
 def explaining_faults(cell: Cell) -> Iterator[None]:
+    from regretlab_kernels.feedback.corrupted import InvalidCorruption
     from regretlab_kernels.feedback.restart import HullFull
 
     try:
         yield
+    except InvalidCorruption as fault:
+        told, t, least, most = fault.args
+        remedy = 'keep it in that range, or use a policy with family = "gaussian" and a sigma'
+        raise RegretlabError(
+            f"{cell}: the corruption gives the reward {told:g} at t = {t}, and the policy needs "
+            f"rewards from {least:g} to {most:g}; {remedy}"
+        ) from None
     except HullFull as fault:
         raise RegretlabError(
             f"{cell}: the restart test would have to keep more than {fault.args[0]:,} splits of "

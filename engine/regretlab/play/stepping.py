@@ -20,9 +20,15 @@ def step(
 ) -> Totals:
     """Play each run once, with a checkpoint at each horizon."""
     from regretlab_kernels.drivers.step import group_count, step_kernel
+
+    request = Request(cell, runs, horizons, control, changes, scores)
+    return request.play(step_kernel, width=width_for(cell, len(runs)), groups=group_count)
+
+
+def width_for(cell: Cell, runs: int) -> int:
+    """How many of these runs are played together in a vector."""
     from regretlab_kernels.jit import WIDTH
 
-    parts = cell.policy, cell.instance.family
-    alone = any(part.one_run_at_a_time for part in parts) or len(runs) < FEWEST_RUNS_FOR_LANES
-    request = Request(cell, runs, horizons, control, changes, scores)
-    return request.play(step_kernel, width=1 if alone else WIDTH, groups=group_count)
+    parts = cell.policy, cell.instance, cell.instance.family
+    alone = any(part.one_run_at_a_time for part in parts) or runs < FEWEST_RUNS_FOR_LANES
+    return 1 if alone else WIDTH

@@ -18,7 +18,7 @@ Owner = Literal["instance", "policy"]
 
 SIGNATURE = b"regretlab parameters"  # It tells the file apart from a user's file of the same name.
 # These identify the content of a plug-in or a table.
-_NOT_SETTINGS = {"code", "schedule_code", "sha256", "names"}
+_NOT_SETTINGS = {"code", "schedule_code", "corruption_code", "sha256", "names"}
 
 
 class StoredParameter(NamedTuple):

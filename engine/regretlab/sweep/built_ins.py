@@ -14,7 +14,8 @@ _SYMBOLS = (
 )
 _OPTIONS = (
     "Stochastic arms also take segments (with breaks), drift or schedule, which change their "
-    "means, and delay and batch, which hold their rewards back."
+    "means; delay and batch, which hold their rewards back; and corruption, which changes the "
+    "rewards that a policy is told: suppress (with budget), outliers (rate, value) or a function."
 )
 
 

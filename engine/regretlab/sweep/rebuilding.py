@@ -11,21 +11,22 @@ from regretlab.errors import RegretlabError
 from regretlab.plugins.distribution import distribution_class
 from regretlab.plugins.entry import FINGERPRINT, kept_name, policy_class
 from regretlab.plugins.excerpt import POLICY
-from regretlab.plugins.schedule import FINGERPRINT as SCHEDULE_FINGERPRINT
+from regretlab.plugins.option import fingerprint_key
 from regretlab.store.folder import INPUTS
 from regretlab.store.manifest import CellRecord, EntryRecord, kernel_version
-from regretlab.sweep.instance_options import is_function, model_for
+from regretlab.sweep.instance_options import TAKING_FUNCTIONS, is_function, model_for
 
 
 def item(record: EntryRecord) -> dict[str, Any]:
     """An entry as a sweep inside its result folder would give it. No file is read or run."""
     given = record.settings()
     key = "kind" if "kind" in record.parameters else "name"
-    name, tables = record.name, record.attachments
-    if given.pop(FINGERPRINT, None) and record.attachments:
-        name, tables = f"{INPUTS}/{record.attachments[0]}:{POLICY}", tables[1:]
-    if given.pop(SCHEDULE_FINGERPRINT, None) and tables:
-        given["schedule"], tables = f"{INPUTS}/{tables[-1]}:{POLICY}", ()
+    name, tables = record.name, list(record.attachments)
+    if given.pop(FINGERPRINT, None) and tables:
+        name = f"{INPUTS}/{tables.pop(0)}:{POLICY}"
+    for option in reversed(TAKING_FUNCTIONS):
+        if given.pop(fingerprint_key(option), None) and tables:
+            given[option] = f"{INPUTS}/{tables.pop()}:{POLICY}"
     if tables and (model := Tabled if "schedule" in given else INSTANCES.get(name)):
         given = model.replayed(given, tables[0])
     return {key: name, **given}
@@ -34,27 +35,20 @@ def item(record: EntryRecord) -> dict[str, Any]:
 def rebuild_cell(record: CellRecord, folder: Path | None, run_plugins: bool) -> Cell:
     if folder is None and (record.instance.attachments or record.policy.attachments):
         raise RegretlabError(
-            "results without a folder keep no copy of a table or a plug-in; trace the sweep itself"
+            "results without a folder keep no copy of a table or a plug-in; give the sweep itself"
         )
     instance, policy = item(record.instance), item(record.policy)
+    place = folder or Path()
+    _check_plugins(place, record.instance, instance, run_plugins)
+    _check_plugins(place, record.policy, policy, run_plugins)
     kind, name = instance.pop("kind"), policy.pop("name")
-    model, kind_model = POLICIES.get(name), INSTANCES.get(kind)
-    if folder and name != record.policy.name:
-        _check_plugin(folder, record.policy, run_plugins)
-        model = policy_class(name, folder)
-    if folder and kind != record.instance.name:
-        _check_plugin(folder, record.instance, run_plugins)
-        kind_model = distribution_class(kind, folder)
-    if folder and SCHEDULE_FINGERPRINT in record.instance.parameters:
-        _check_plugin(folder, record.instance, run_plugins, -1)
+    model = POLICIES.get(name) if name == record.policy.name else policy_class(name, place)
+    kind_model = (
+        INSTANCES.get(kind) if kind == record.instance.name else distribution_class(kind, place)
+    )
     if model is None or kind_model is None:
         raise RegretlabError(f"this regretlab cannot play {record}; upgrade it")
-    if (
-        is_function(instance.get("schedule"))
-        and SCHEDULE_FINGERPRINT not in record.instance.parameters
-    ):
-        raise RegretlabError(f"manifest.json is damaged: {record} has no copy of its schedule")
-    instance_model = model_for(kind_model, instance, record.instance.label, folder or Path())
+    instance_model = model_for(kind_model, instance, record.instance.label, place)
     cell = Cell(
         validated(instance_model, instance, record.instance.label, folder),
         validated(model, policy, record.policy.label, folder),
@@ -67,17 +61,28 @@ def rebuild_cell(record: CellRecord, folder: Path | None, run_plugins: bool) -> 
     if (versions := kernel_version(cell)) != record.kernel:
         raise RegretlabError(
             f"{record} was played by the kernel version {record.kernel}, and this is {versions}; "
-            f"trace it with regretlab {record.libraries.get('regretlab')}"
+            f"play it again with regretlab {record.libraries.get('regretlab')}"
         )
     return record.with_its_hand_over(cell)
 
 
-def _check_plugin(folder: Path, record: EntryRecord, run_plugins: bool, place: int = 0) -> None:
-    file = folder / INPUTS / record.attachments[place]
-    if not run_plugins:
-        raise RegretlabError(
-            f"{record.label} is a plug-in, so tracing it runs the Python in {file}. Read "
-            "that file, and if you trust it pass --run-plugins (in Python, run_plugins=True)"
-        )
-    if not file.is_file() or kept_name(file.read_bytes()) != file.name:
-        raise RegretlabError(f"{file} is missing or was changed; restore it, or trace the sweep")
+def _check_plugins(
+    folder: Path, record: EntryRecord, given: dict[str, Any], run_plugins: bool
+) -> None:
+    """Only the folder's own copies may be run, and only if they are unchanged."""
+    copies = {f"{INPUTS}/{name}:{POLICY}": folder / INPUTS / name for name in record.attachments}
+    references = [given[key] for key in TAKING_FUNCTIONS if is_function(given.get(key))]
+    if (name := given.get("kind", given.get("name"))) != record.name:
+        references.append(name)
+    for reference in references:
+        if (file := copies.get(reference)) is None:
+            raise RegretlabError(
+                f"manifest.json is damaged: {record.label} has no copy of its code"
+            )
+        if not run_plugins:
+            raise RegretlabError(
+                f"{record.label} is a plug-in, so playing it runs the Python in {file}. Read "
+                "that file, and if you trust it pass --run-plugins (in Python, run_plugins=True)"
+            )
+        if not file.is_file() or kept_name(file.read_bytes()) != file.name:
+            raise RegretlabError(f"{file} is missing or was changed; restore it, or give the sweep")

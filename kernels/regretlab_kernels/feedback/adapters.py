@@ -65,8 +65,8 @@ class _Formula(_FromTotals):
 
     def update_statistics(self: Any, told: Told, arm: Number, pulls: Number, total: Number) -> None:
         pulls = where(pulls > 0, pulls, 1.0)
-        # Rounding in a window's totals must not take the mean out of the family's range.
-        self.mean[arm] = mean = min(max(total / pulls, self.family.lowest), self.family.highest)
+        # Rounding in a window's totals must not take the mean out of the rewards' range.
+        self.mean[arm] = mean = min(max(total / pulls, told.least), told.most)
         if self.wants_inv_sqrt_pulls:
             self.inv_sqrt_pulls[arm] = 1 / math.sqrt(pulls)
         if self.wants_log_pulls:

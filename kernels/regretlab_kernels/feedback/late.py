@@ -42,7 +42,7 @@ class Late(Told):
         self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
 
     def rank(self, k: int) -> Number:
-        return self.all_pulls[k]
+        return self.environment.pulls[k]
 
 
 class LateLearning(Late):

@@ -4,13 +4,13 @@ import math
 from typing import Any, ClassVar
 
 from regretlab_kernels import RESTARTS, TOLD_PULLS, TOLD_REWARDS
-from regretlab_kernels.declarations import History, PerArm, PerRun, Supplied, constant
+from regretlab_kernels.declarations import History, PerArm, PerRun, constant
 from regretlab_kernels.environment import Extras, Feedback, record_extra
 from regretlab_kernels.jit import Column, Mask, Number, any_lane, first_lane, jitable, where
 from regretlab_kernels.policy import Pull
 
 _WINDOWS_BETWEEN_RECOUNTS = 16
-_FEW_ARMS = 5  # A loop over so many arms is faster than finding each run's own arm.
+_FEW_ARMS = 5  # Up to this many arms, a loop is faster than addressing each run's own arm.
 _LEAST_COUNT = 1e-100
 
 
@@ -20,11 +20,12 @@ class Told(Feedback):
     keeps_squares: ClassVar[bool] = False
     bounded: ClassVar[bool] = False  # whether rewards lie in [0, 1]
 
-    all_pulls: Supplied[Column]  # the environment's
+    least: float  # Every reward that the policy is told lies between these two.
+    most: float
 
     pulls: PerArm
     rewards: PerArm
-    squares: PerArm  # They are taken about `origin`, so that a large mean costs no digits.
+    squares: PerArm  # of the distance from `origin`, so that a large mean costs no digits.
     restarts: PerArm  # Every arm has the same number.
     origin: PerRun  # the first reward, or 0 for bounded rewards
     has_origin: PerRun
@@ -102,6 +103,17 @@ class Told(Feedback):
         record_extra(extras, TOLD_PULLS, self.pulls)
         record_extra(extras, TOLD_REWARDS, self.rewards)
         record_extra(extras, RESTARTS, self.restarts)
+
+
+class Immediate(Told):
+    """Tells each reward at once, so the policy needs no adapter and keeps its full speed."""
+
+    def choose(self, policy: Any, t: int) -> Number:
+        return policy.choose(t)
+
+    def tell(self, policy: Any, t: int, pull: Pull) -> None:
+        pulls, total = self.add_to_arm(pull.arm, pull.reward)
+        policy.learn(t, Pull(pull.arm, pull.reward, pulls, total))
 
 
 class Window(Told):
