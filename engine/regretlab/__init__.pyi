@@ -14,6 +14,7 @@ from .declaring import Policy as Policy
 from .declaring import Revealed as Revealed
 from .declaring import buffer as buffer
 from .declaring import constant as constant
+from .declaring import corruption as corruption
 from .declaring import derived as derived
 from .declaring import index_policy as index_policy
 from .declaring import kl as kl

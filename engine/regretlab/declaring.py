@@ -1,6 +1,7 @@
 """The names that policies are written with. Built-in policies import the same objects."""
 
 from regretlab_kernels.declarations import PerArm, PerRun, Revealed, buffer, constant, derived
+from regretlab_kernels.feedback.corrupted import corruption
 from regretlab_kernels.forms.best_arm import BestArmPolicy
 from regretlab_kernels.forms.index import index_policy
 from regretlab_kernels.forms.sampling import sampling_policy
@@ -21,6 +22,7 @@ __all__ = [
     "Revealed",
     "buffer",
     "constant",
+    "corruption",
     "derived",
     "index_policy",
     "kl",

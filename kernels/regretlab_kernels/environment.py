@@ -125,5 +125,9 @@ class Feedback(Declared):
     def tell(self, policy: Policy, t: int, pull: Pull) -> None:
         policy.learn(t, pull)
 
+    def told_reward(self, pull: Pull) -> Number:
+        """What the latest call of `tell` has passed on as this pull's reward."""
+        return pull.reward
+
     def record_extras(self, extras: Extras) -> None:
         """Called at each checkpoint."""

@@ -40,7 +40,9 @@ class Cell:
     @property
     def is_stationary(self) -> bool:
         """Whether the means stay, and the policy learns every reward at once and for good."""
-        return not (self.instance.means_move or self.instance.lateness or self.policy.forgetting)
+        return not (
+            self.instance.means_move or self.instance.alters_feedback or self.policy.forgetting
+        )
 
     @property
     def hides_best_arm(self) -> bool:

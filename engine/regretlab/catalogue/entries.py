@@ -72,6 +72,8 @@ class Instance(Entry):
     environment_class: ClassVar["type[Environment]"]
     scripted: ClassVar[bool] = False  # It draws nothing, so only the policy makes runs differ.
     means_move: ClassVar[bool] = False  # Its arms are stochastic, and their means change.
+    is_corrupted: ClassVar[bool] = False  # The policy is told other rewards than the arms pay.
+    one_run_at_a_time: ClassVar[bool] = False
 
     @property
     def size(self) -> int:
@@ -117,6 +119,10 @@ class Instance(Entry):
     def lateness(self) -> dict[str, int]:
         """Its `delay` and `batch`, unless every reward is told at once."""
         return {}
+
+    @property
+    def alters_feedback(self) -> bool:
+        return self.is_corrupted or bool(self.lateness)
 
     @property
     def leap_obstacle(self) -> str | None:

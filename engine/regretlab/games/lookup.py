@@ -23,11 +23,10 @@ def stochastic_instance(record: EntryRecord) -> Stochastic | None:
     if "code" in settings or record.name == "empirical":
         # Only the means are known without the files in inputs/.
         kind = family_model_without_theory()
-        known = with_options(kind, settings).model_fields
-        settings = {key: value for key, value in settings.items() if key in known}
     if kind is None or not issubclass(kind, Stochastic):
         return None
     model: Any = with_options(kind, settings)
+    settings = {key: value for key, value in settings.items() if key in model.model_fields}
     return validated(model, settings, f"manifest.json is damaged: {record.label}")
 
 

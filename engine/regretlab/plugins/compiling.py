@@ -89,7 +89,7 @@ class Compiler:
             rewritten = replace(formula, divides_by_root=True)
             formula = formula if self._obstacle(rewritten, "lanes") else rewritten
         if obstacle := self._obstacle(formula, "lanes"):
-            never_leaps = plugin.form == "reward_distribution"
+            never_leaps = plugin.form in OTHER_FORMS
             limit = "runs one run at a time" + ("" if never_leaps else " and cannot leap")
             self._note_limit(limit, obstacle)
             return replace(formula, one_run_at_a_time=True)

@@ -17,6 +17,7 @@ from regretlab.plugins.capture import (
     reachable,
 )
 from regretlab_kernels import declarations
+from regretlab_kernels.feedback import corrupted
 from regretlab_kernels.forms.best_arm import BestArmPolicy
 from regretlab_kernels.forms.formula import STATISTICS
 from regretlab_kernels.forms.sampling import SamplingPolicy
@@ -35,6 +36,7 @@ _OFFERED = {
 OTHER_FORMS: dict[str, tuple[str, ...]] = {
     "reward_distribution": ("rng", "mean"),
     "mean_schedule": schedule.ARGUMENTS,
+    "corruption": tuple(corrupted.ARGUMENTS),
 }
 # A parameter can have the name of any argument that is offered, except for these.
 _ALWAYS_SUPPLIED = {"formula": ("mean", "pulls", "variance", "t")} | {

@@ -1,41 +1,32 @@
-"""A user's function as the `schedule` of a stochastic instance.
-
-The instance's kind can be a plug-in too, so this one has a fingerprint and a copy of its own.
-"""
+"""A user's function as the `schedule` of a stochastic instance."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, create_model
+from pydantic import create_model
 
-from regretlab.catalogue.changing import OPTIONS, OwnMeans, mixed
-from regretlab.catalogue.labels import with_values
+from regretlab.catalogue.changing import OwnMeans
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.errors import RegretlabError
 from regretlab.plugins.compiling import Compiler
-from regretlab.plugins.entry import find_plugin, kept_name, refuse_reserved_names
-from regretlab.plugins.excerpt import excerpt
+from regretlab.plugins.option import as_users_code, find_function
 from regretlab.plugins.plugin import Plugin
 from regretlab_kernels.environments.changing import InvalidMean
 from regretlab_kernels.jit import cached_kernel
 from regretlab_kernels.parameters import ArmCount
 from regretlab_kernels.user_code.schedule import UserSchedule
 
-FINGERPRINT = "schedule_code"
 _MEANS_TRIED = 10**5  # before the run. The kernel checks every mean that it plays.
 
 
-def schedule_model(given: Any, folder: Path, model: type[Stochastic]) -> type[Stochastic]:
-    """The model of this kind with the schedule "FILE.py:NAME", or a function."""
-    plugin = find_plugin(given, folder, "mean_schedule")
-    taken = {*dir(model), *model.__class_vars__, *model.model_fields, *OPTIONS}
-    refuse_reserved_names(plugin, {*taken, *dir(Scheduled), *Scheduled.__class_vars__})
-    return mixed(_mixin(plugin), model)
+def users_schedule(given: Any, folder: Path, model: type[Stochastic]) -> type["Scheduled"]:
+    """The option for "FILE.py:NAME" or a function, to be mixed into this model."""
+    return _mixin(find_function(given, folder, "mean_schedule", model, Scheduled))
 
 
 class Scheduled(OwnMeans):
@@ -45,20 +36,12 @@ class Scheduled(OwnMeans):
     schedule_compiler: ClassVar[Compiler]
     user_schedule: ClassVar[UserSchedule]
 
-    schedule: Annotated[Any, Field(exclude=True, repr=False)]
+    schedule: str  # the function's name
     arms: ArmCount = 2
-
-    def model_post_init(self, context: Any) -> None:
-        """Only its name is kept, because the function itself is not pickled."""
-        vars(self)["schedule"] = self.schedule_compiler.plugin.name
 
     @property
     def tuned(self) -> bool:
         return "horizon" in self.schedule_compiler.plugin.wanted
-
-    @property
-    def kernel(self) -> str:
-        return f"{super().kernel} {self.schedule_compiler.key}"
 
     @property
     def environment(self) -> Any:
@@ -89,30 +72,11 @@ class Scheduled(OwnMeans):
 
     @contextmanager
     def explaining_faults(self) -> Iterator[None]:
-        names = self.schedule_compiler.plugin.parameters
-        settings = with_values("", {name: getattr(self, name) for name in names})
-        with super().explaining_faults(), self.schedule_compiler.explaining_faults(settings):
+        with super().explaining_faults():
             try:
                 yield
             except InvalidMean as fault:
                 raise self._outside(*fault.args) from None
-
-    def identity(self) -> dict[str, Any]:
-        fingerprint = self.schedule_compiler.plugin.fingerprint
-        # JSON has no infinity. Only a default can be one, and defaults are in the fingerprint.
-        given = {k: v for k, v in super().identity().items() if v not in (math.inf, -math.inf)}
-        return given | {"schedule": self.schedule, FINGERPRINT: fingerprint}
-
-    def seeding(self) -> dict[str, Any]:
-        """As for any plug-in, the fingerprint is left out."""
-        return {key: value for key, value in super().seeding().items() if key != FINGERPRINT}
-
-    def attachments(self) -> dict[str, Any]:
-        content = excerpt(self.schedule_compiler.plugin).encode()
-        return super().attachments() | {kept_name(content): content}
-
-    def mixin_recipe(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        return _mixin, (self.schedule_compiler.plugin,)
 
     def _given(self) -> tuple[Any, ...]:
         parameters = self.user_schedule.parameters
@@ -140,7 +104,8 @@ def _mixin(plugin: Plugin) -> type[Scheduled]:
     compiler = Compiler(plugin)
     schedule = compiler.schedule()
     fields: dict[str, Any] = {each.name: each.field_definition() for each in schedule.parameters}
-    made = create_model("Scheduled", __base__=Scheduled, **fields)
+    made = as_users_code(create_model("Scheduled", __base__=Scheduled, **fields), compiler)
+    made.recipe = partial(_mixin, plugin)
     made.schedule_compiler, made.user_schedule = compiler, schedule
     made.environment_class = schedule.environment()
     return made

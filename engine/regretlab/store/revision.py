@@ -17,6 +17,7 @@ from regretlab.store.manifest import CellRecord, EntryRecord, TiltedRecord
 _HASHED = {
     "code": "the code of {} was edited, or a helper or constant that it uses",
     "schedule_code": "the schedule of {} was edited, or a helper or constant that it uses",
+    "corruption_code": "the corruption of {} was edited, or a helper or constant that it uses",
     "sha256": "the table of {} has changed",
 }
 

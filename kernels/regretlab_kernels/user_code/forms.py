@@ -34,7 +34,10 @@ from regretlab_kernels.user_code.trials import Uncompilable, result_type, wrong_
 Function = Callable[..., Any]
 Numbers = Literal["floats", "lanes", "lanes of t", "intervals", "kl bound"]
 
-_OF_AN_ARM = ("mean", "pulls", "variance", "inv_sqrt_pulls", "log_pulls", "best_mean")
+_OF_AN_ARM = (
+    *("mean", "pulls", "variance", "inv_sqrt_pulls", "log_pulls", "best_mean"),
+    *("reward", "arm", "spent"),  # of a corruption
+)
 _KINDS = {float: FLOAT, int: types.int64, bool: types.boolean}
 # The underscores keep these apart from the names of a user's parameters.
 _HELPERS = {"_first": first_lane, "_generator": generator, "_array": as_array, "_Pulls": Pulls}
@@ -224,6 +227,7 @@ class UserClass:
             return _existing(self.recommend_any_number(t), self.arms, t)
 
         members: dict[str, Any] = {"choose": choose, "choose_any_number": self.cls.choose}
+        members["returns_its_draw"] = False
         members |= {"argmax": _checked_argmax, "argmax_unchecked": self.cls.argmax}
         members |= {"draw_arm": _checked_draw_arm, "draw_arm_unchecked": self.cls.draw_arm}
         if issubclass(self.cls, BestArmPolicy):
