@@ -16,8 +16,12 @@ class Adversary(Instance):
     game = "adversarial"
 
     @property
+    def size(self) -> int:
+        return getattr(self, "arms", 2)
+
+    @property
     def expected_rewards(self) -> Sequence[float]:
-        """Means whose gaps hold in every round, where there are such."""
+        """Means with the gaps that the arms have in every round. By default there are no gaps."""
         return (0.0,)
 
 
@@ -67,10 +71,6 @@ class Predicting(Adversary):
 
     arms: ArmCount = 2
 
-    @property
-    def size(self) -> int:
-        return self.arms
-
 
 class LeaderTrap(Adversary):
     """Two arms with rewards (1/2, 0), then (0, 1), (1, 0), (0, 1), …: the leader always loses."""
@@ -78,10 +78,6 @@ class LeaderTrap(Adversary):
     kind = "leader-trap"
     environment_class = adversaries.LeaderTrap
     scripted = True
-
-    @property
-    def size(self) -> int:
-        return 2
 
 
 class Alternating(Adversary):
@@ -96,15 +92,11 @@ class Alternating(Adversary):
     gap: Probability
 
     @property
-    def size(self) -> int:
-        return self.arms
-
-    @property
     def expected_rewards(self) -> Sequence[float]:
         return self.gap, 0.0
 
     def environment_values(self, horizon: int) -> dict[str, Any]:
-        lengths = (-(-(8**phase) // 5**phase) for phase in range(75))  # They outlast any horizon.
+        lengths = (-(-(8**phase) // 5**phase) for phase in range(75))  # 1.6⁷⁴ exceeds any horizon.
         starts = np.array(list(accumulate(lengths, initial=0)))
         return {"gap": self.gap, "phase_starts": starts, "best_arms": np.empty(0)}
 
