@@ -4,8 +4,8 @@ Give the best arm b the weight 1 and a rival a the weight r. The evidence agains
 at the rate g = d(μ_b, x) + r·d(μₐ, x), where x = (μ_b + r·μₐ)/(1 + r). At the optimum all rivals
 have the same g, and Σ d(μ_b, x)/d(μₐ, x) = 1 (Garivier and Kaufmann, 2016, theorem 5).
 
-Newton's method solves these equations together, for the unknowns 1/r and 1/g. In those they are
-nearly linear, and for Gaussian arms each rival's equation is exactly so.
+Newton's method solves these equations together, for the unknowns 1/r and 1/g. The equations are
+nearly linear in these unknowns, and for Gaussian arms each rival's equation is exactly linear.
 
 The same code runs in Python, on NumPy's floats, and compiled for Lanes.
 """
@@ -44,8 +44,8 @@ def solve_weights(
 ) -> Number:
     """Put w* in `weights` and return T*, in the runs where they are `wanted`.
 
-    The leader's mean must be the only largest. `corrections` starts at 0 and is kept between calls.
-    It says how far off the first guess was, which changes little from one round to the next.
+    The leader's mean must be the only largest. `corrections` holds the relative error of the
+    previous call's first guess, or 0. That error changes little from one round to the next.
     """
     closeness, noise, guesses, rates, elasticities = scratch
     arms, best, own, ratios = len(means), means[leader], family.of_arm(leader), weights
@@ -114,7 +114,7 @@ def _scaled_divergences(
     gap, rest = best - mean, 1 / (1 + ratio)
     share, variance = ratio * rest, family.variance(best - gap / 2)
     x = best - share * gap
-    # Where the variance is constant, d is a parabola. That form holds even if no float is near x.
+    # Where the variance is constant, d is a parabola, whose formula does not need x as a float.
     change = abs(family.variance(best) - variance) + abs(family.variance(mean) - variance)
     curved = change > 1e-9 * variance
     to_best, to_rival, curvature = share * share / 2, rest * rest / 2, rest * rest * rest

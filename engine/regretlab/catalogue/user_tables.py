@@ -123,7 +123,7 @@ class UserTable(TableOptions):
         return dict(self) | {"table": values}
 
     def attachments(self) -> dict[str, Any]:
-        """The copy is named after its content, so instances that read one file share it."""
+        """Name the copy after its content, so that instances with the same file share one copy."""
         if self._file:
             name = f"table-{self._file.sha256[:16]}{self._file.suffix}"
             return super().attachments() | {name: self._file.copy_to}

@@ -97,7 +97,7 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
 
 
 def _shallow(hint: Any) -> Any:
-    """Have only the class of a path or a dataclass checked, since pydantic would rebuild it."""
+    """Check a path or a dataclass only by its class. Otherwise pydantic would rebuild it."""
     origin = get_origin(hint) or hint
     if origin in (Union, UnionType):
         return reduce(or_, map(_shallow, get_args(hint)))
@@ -179,7 +179,7 @@ def _field_message(error: ErrorDetails, place: str) -> str:
 
 
 def _argument_message(error: ValidationError, bound: inspect.BoundArguments) -> str:
-    """Describe the first bad argument. One that may have several types has an error for each."""
+    """Describe the first bad argument. pydantic gives an error for each type that it may have."""
     errors = error.errors(include_url=False)
     key = errors[0]["loc"][0]
     name = key if isinstance(key, str) else list(bound.signature.parameters)[key]

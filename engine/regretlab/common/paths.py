@@ -46,7 +46,7 @@ def output_file(path: str | os.PathLike[str]) -> Iterator[Path]:
         draft = file.with_name(f".regretlab-{os.urandom(4).hex()}{given.suffix}")
         with replacing(file, draft):
             if file.exists():
-                file.open("ab").close()  # This fails for a read-only file, as a rename would not.
+                file.open("ab").close()  # Refuse a read-only file. A rename would replace it.
                 draft.touch()
                 with suppress(OSError):  # Some disks have no permissions.
                     shutil.copymode(file, draft)

@@ -23,7 +23,7 @@ CAPPED_MEANING = (
     f"{CAPPED} reached the horizon before they named an arm. Their samples count as the horizon, "
     "so the mean is too low"
 )
-_ROUNDING = 1e-12  # by this much, a gap may exceed epsilon and still count as correct
+_ROUNDING = 1e-12  # A gap may exceed epsilon by this much and still count as correct.
 _ERROR_RATE = TableColumn("error_rate", "error rate [95%]", interval=("error_low", "error_high"))
 
 
@@ -48,7 +48,7 @@ class BestArm(BanditGame):
     )
 
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:
-        gaps, live = gaps_of(cell, totals), totals.scores == 1  # until an arm is ruled out
+        gaps, live = gaps_of(cell, totals), totals.scores == 1  # A live arm may still be named.
         regret = np.ma.array((live * gaps).sum(axis=2), mask=live.sum(axis=2) > 1)
         epsilon = cell.policy.call("tolerance") or 0.0
         return arm_columns(totals, gaps) | {
@@ -82,13 +82,13 @@ class BestArm(BanditGame):
         return self._drop_lines(totals) if draws_blocks(cell) else self._round_lines(cell, totals)
 
     def _round_lines(self, cell: Cell, totals: Totals) -> Iterator[Row]:
-        """After a run has stopped, its checkpoints repeat."""
+        """Yield a line for each round until the run stops. Later checkpoints repeat the last."""
         rounds = int(np.count_nonzero(np.diff(totals.pulls[:, 0].sum(axis=1))))
         for line in islice(super().trace_lines(cell, totals), rounds):
             yield {key: value for key, value in line.items() if key not in ("regret", "method")}
 
     def _drop_lines(self, totals: Totals) -> Iterator[Row]:
-        """The checkpoints are the moments at which arms were dropped."""
+        """Yield a line for each moment at which arms were dropped."""
         checkpoints = totals.pulls[:, 0], totals.rewards[:, 0], totals.scores[:, 0]
         for pulls, rewards, live in zip(*checkpoints, strict=True):
             yield {
@@ -173,7 +173,7 @@ class SamplesAndErrors:
         return rows
 
     def _lower_bound(self, horizon: int) -> Row:
-        """It holds for a policy that must name the very best arm, with an error rate of δ."""
+        """The bound on the samples of a policy that must name a best arm with confidence 1 − δ."""
         from regretlab_kernels.allocation import sample_bound
 
         cell, parameters = self._cell, self._cell.policy.parameters

@@ -56,7 +56,7 @@ class Row(NamedTuple):
 def read_delimited(
     file: Path, header: int | None, delimiter: str | None, encoding: str, unbounded: bool
 ) -> RawTable:
-    """If the values are `unbounded`, a row such as 1,2 can be data, and the last can be short."""
+    """With `unbounded` values, a first row such as 1,2 may be data, and columns may end early."""
     delimiter = delimiter or _delimiter(file, encoding)
     rows = _head(file, delimiter, encoding, header or 0)
     if header is None:

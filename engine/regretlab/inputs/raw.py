@@ -43,7 +43,7 @@ class RawTable:
     matrix: np.ndarray | None = None  # the same cells, if they came as an array of numbers
     file: Path | None = None
     suffix: str = ".npy"  # the format in which a result folder keeps its copy
-    hint: str = ""  # a sentence for every error, if the header may have been misread
+    hint: str = ""  # This ends every error message, if the header may have been misread.
 
     def error(self, message: str) -> RegretlabError:
         return RegretlabError(f"{self.source}: {message}{self.hint}")

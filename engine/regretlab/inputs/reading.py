@@ -92,8 +92,7 @@ def _read(table: RawTable, columns: list[int], rule: Rule) -> Rounds:
     content = hashlib.sha256(str(values.shape).encode())
     content.update(values.data)
     digest = content.hexdigest()
-    # Instances that read one file share its values. A caller's array could change, so it is not
-    # shared.
+    # Instances that read one file share its values. Arrays are not shared, as they can change.
     if table.file:
         values = _VALUES_BY_DIGEST.setdefault(digest, values)
     return Rounds(values, digest, tuple(table.names[column] for column in columns if table.names))

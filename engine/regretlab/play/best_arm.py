@@ -13,13 +13,13 @@ from regretlab.play.kernels import Request, Totals
 
 
 def sample(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> Totals:
-    """Play each run until it stops or reaches the last cap. Arms that it may still name score 1."""
+    """Play each run until it stops or reaches the last cap. Each live arm gets a score of 1."""
     request = Request(cell, runs, horizons, control, scores=True)
     return _eliminate(request) if draws_blocks(cell) else _play_to_stop(request, own_scores=False)
 
 
 def traced(cell: Cell, run: int, horizons: Sequence[int], shown: range, control: Control) -> Totals:
-    """A run's totals for a trace: wherever it drops arms, or else around each of these rounds."""
+    """Return one run's totals at each drop of arms, or in each round if it draws no blocks."""
     from regretlab_kernels.forms.elimination import with_log
 
     request = Request(cell, range(run, run + 1), horizons, control)

@@ -23,7 +23,7 @@ class Damaged(Exception):
 
 
 def placeholder(schema: pa.Schema) -> bytes:
-    """The footer entry that `fill` overwrites. It must come after the entry with the labels."""
+    """Return the footer entry that `fill` overwrites. Store it after the list of pieces."""
     zeros = b"0" * _DIGITS
     return _COLUMNS + zeros * len(schema) + _FOOTER + zeros + b"\n" + _FILE + zeros
 
@@ -80,7 +80,7 @@ def _of_column(file: pa.NativeFile, metadata: pq.FileMetaData, number: int) -> b
 
 
 def _of_footer(footer: bytes) -> bytes:
-    """It skips its own digits and those of the file's checksum, which is computed after it."""
+    """The footer's checksum skips its own digits, and those of the whole file's checksum."""
     return _without(footer, _after(footer, _FOOTER), _DIGITS + 1 + len(_FILE) + _DIGITS)
 
 

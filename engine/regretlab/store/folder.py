@@ -21,7 +21,7 @@ MANIFEST, RUNS, INPUTS, REMOVED, WORK = "manifest.json", "runs", "inputs", "remo
 TILTED = "tilted"
 DATASETS = {RUNS: SCHEMA, TILTED: TILTED_SCHEMA}  # the subfolders with rows, and their columns
 PARAMETERS = "parameters.parquet"
-NO_ROWS = "no-rows.parquet"  # Each dataset has it, since Polars and DuckDB refuse an empty folder.
+NO_ROWS = "no-rows.parquet"  # Polars and DuckDB refuse a folder without any file.
 _PART_NAME = re.compile(r"[0-9a-f]{16}-\d{10}-[0-9a-f]{8}\.parquet")
 _IGNORED = {WORK, ".DS_Store", ".gitignore", ".gitkeep", "Thumbs.db"}
 
@@ -51,7 +51,7 @@ class Dataset:
 
     def __init__(self, folder: Path, name: str, *, verify: bool) -> None:
         self.name, self.schema, self.path = name, DATASETS[name], folder / name
-        # Readers do not look here. A part waits here while it would disagree with the other files.
+        # A part is kept here, out of sight, while its labels or columns would mislead readers.
         self.waiting = folder / WORK / f"relabelling-{name}"
         self.parts: dict[File, Part | Unreadable] = {}
         self.other_files: list[str] = []

@@ -100,7 +100,7 @@ def _pieces_in(part: Part) -> Iterator[StoredPiece]:
 
 
 def _without_repeats(pieces: list[StoredPiece]) -> Iterator[StoredPiece]:
-    """Files that were restored from a backup can hold the same rows as others."""
+    """Skip the pieces that repeat earlier rows, as a file restored from a backup can."""
     next_run: dict[int, int] = {}
     for stored in sorted(pieces, key=lambda each: (each.piece.runs.start, each.piece.horizons[0])):
         runs, horizons = stored.piece.runs, stored.piece.horizons

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from regretlab.errors import RegretlabError
 
-_START_LOCK = "gate"  # Earlier versions lock the same file, so all wait for each other.
+_START_LOCK = "gate"  # Earlier versions of regretlab lock this file too, so keep its name.
 _POLL_SECONDS = 0.1
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EINVAL)
 
@@ -33,7 +33,7 @@ class Locks:
         self._folder, self._writer = folder, writer
         self._start = _lock(folder / _START_LOCK)
         self._own = folder / f"{writer.group}-{writer.shard}.lock"
-        # Where a file is written before it is renamed into place. Each lock guards one such path.
+        # A file is written here, and then renamed into place. Each lock has a draft of its own.
         self.draft = folder / f"{_START_LOCK}.draft"
 
     @contextmanager
@@ -88,5 +88,5 @@ class Locks:
 
 
 def _lock(path: Path, *, blocking: bool = True) -> FileLock:
-    # The fallback is a marker file, which would block the folder for ever after a kill.
+    # A soft lock is a marker file, which would block the folder for ever after a kill.
     return FileLock(path, blocking=blocking, fallback_to_soft=False)

@@ -50,7 +50,7 @@ class Unreadable(Enum):
 class Part:
     source: Source
     pieces: tuple[Piece, ...]
-    columns: tuple[str, ...] = ()  # A part in a folder has them, since it may be an older one.
+    columns: tuple[str, ...] = ()  # Only the parts of a folder list their columns.
 
     @classmethod
     def from_footer(cls, source: Source, *, verify: bool) -> "Part | Unreadable":

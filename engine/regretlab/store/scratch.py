@@ -51,7 +51,7 @@ class _Slice:
 
 @dataclass(frozen=True)
 class _Copy:
-    """What a `_Slice` becomes when it is pickled, since another process cannot open the file."""
+    """The bytes of a pickled `_Slice`. Another process cannot open the temporary file."""
 
     content: bytes
 

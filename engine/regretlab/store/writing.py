@@ -46,7 +46,7 @@ def writing(
     say: Callable[[str], None],
     inputs: Mapping[str, Content] | None = None,
 ) -> Iterator["Writer"]:
-    """Wait until the folder is free. It may change meanwhile, so refresh it afterwards.
+    """Wait until the folder is free. The caller must then refresh it, as it may have changed.
 
     `inputs` are copied before the wait, during which the user could edit them. Their names hash
     their content, so copying them cannot disturb another writer.
@@ -69,7 +69,7 @@ class Writer:
         self._folder, self._locks, self._say = folder, locks, say
         self.admit_other_shards = locks.admit_other_shards
         name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}"
-        self._removed = folder.path / REMOVED / name  # It is created only if something goes there.
+        self._removed = folder.path / REMOVED / name  # The first removal creates this folder.
         self._unsynced: set[Path] = set()
 
     def copy_inputs(self, files: Mapping[str, Content]) -> None:
@@ -115,11 +115,11 @@ class Writer:
     def sync_folders(self) -> None:
         """Make the renames so far survive a power cut, with one sync for each folder."""
         while self._unsynced:
-            with suppress(FileNotFoundError):  # The user has deleted it.
+            with suppress(FileNotFoundError):  # The user has deleted the folder.
                 sync(self._unsynced.pop())
 
     def _remove_parameters(self, unless: bytes | None) -> None:
-        """The file is absent while rows change their labels, so that it never misdescribes any."""
+        """Remove parameters.parquet before the labels change, so that it is never out of date."""
         path = self._folder.path / PARAMETERS
         if path.exists() and (old := path.read_bytes()) != unless:
             if SIGNATURE in old:
@@ -160,7 +160,7 @@ class Writer:
             self._write_unsynced(path, content)
 
     def _hide_mislabelled(self, dataset: Dataset, labels: LabelsByKey) -> None:
-        """If two labels swap, other readers must never see old and new rows together."""
+        """Hide the parts with old labels, so that readers never see old and new labels together."""
         for file, part in dataset.parts.items():
             if isinstance(part, Part) and any(labels.get(p.key) != p.labels for p in part.pieces):
                 self._move(file.path, dataset.waiting)
@@ -193,7 +193,7 @@ class Writer:
         dataset.refresh()
 
     def _link_inputs(self, leaving: Sequence[CellRecord]) -> None:
-        """Let removed rows be traced. The files are linked, since a table can be gigabytes."""
+        """Link the inputs of removed cells, so that their runs can still be traced."""
         used = {name for c in leaving for name in (*c.instance.attachments, *c.policy.attachments)}
         for name in used:
             make_folder(self._removed / INPUTS)

@@ -39,7 +39,7 @@ def _sum_sampler(family: type[RewardFamily]) -> Callable[..., float]:
 
 
 def elimination_kernel(layout: Layout) -> Callable[[Any], None]:
-    """Its checkpoints are caps on the samples. It records a score of 1 for each live arm."""
+    """Return a kernel that records a score of 1 for each live arm, at each cap on the samples."""
     objects: Any = layout.objects
     sample_sum = _sum_sampler(layout.classes.family)
 

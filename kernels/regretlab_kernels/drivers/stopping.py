@@ -36,12 +36,12 @@ class Pool(NamedTuple):
     runs: np.ndarray  # the run in each slot
     sizes: np.ndarray  # the runs in each group
     named: np.ndarray  # the arm that each lane of one group names
-    interleaved: int  # So many groups take each round in turn, as in the step driver.
+    interleaved: int  # the number of groups that take each round in turn, as in the step driver
     own_scores: bool  # Record the policy's own scores, for a trace.
 
 
 def group_count(layout: Layout, arms: int, runs: int) -> int:
-    """The groups of a workspace. The last one is spare, and holds copies of runs that stop."""
+    """Count a workspace's groups. The last group is spare, and holds copies of runs that stop."""
     if layout.classes.policy.buffers():  # Each run may then need much memory.
         return step.group_count(layout, arms) + 1
     return max(min(-(-runs // layout.width), _MOST_GROUPS, _MOST_ARMS_IN_GROUPS // arms), 1) + 1
@@ -53,9 +53,9 @@ def empty_pool(layout: Layout, arms: int, own_scores: bool) -> Pool:
 
 
 def stopping_kernel(layout: Layout) -> Callable[[Any], None]:
-    """Its checkpoints are caps on the samples, or budgets.
+    """Return a kernel whose checkpoints are caps on the samples, or budgets.
 
-    It records a score of 1 for the named arm, or for every arm while none is named.
+    The kernel records a score of 1 for the named arm, or for every arm while none is named.
     """
     objects: Any = layout.objects
     width, fixed_budget = layout.width, layout.classes.policy.game == "fixed-budget"
@@ -80,7 +80,7 @@ def stopping_kernel(layout: Layout) -> Callable[[Any], None]:
 
     @outlined
     def name_arms(job: Job, workspace: Workspace, pool: Pool, group: int, t: int) -> None:
-        """The policy gets a copy of the lanes that stop, so that the others are not disturbed."""
+        """Call `recommend` on a copy of the lanes that stop, so that no other lane is changed."""
         spare, named = workspace.groups - 1, named_arms(pool)
         lanes, filled = lane_numbers(named[0]), 0
         for lane in range(width):

@@ -42,7 +42,9 @@ class BestArmPolicy(Policy):
     """
 
     sampling_rule: ClassVar[str | None] = None
-    rule_class: ClassVar[type[Policy] | None] = None  # that policy, which is also a base class
+    rule_class: ClassVar[type[Policy] | None] = (
+        None  # the sampling rule, which is also a base class
+    )
     uses_family = True
     symmetric = False
     can_forget = False
@@ -57,7 +59,7 @@ class BestArmPolicy(Policy):
         return False
 
     def recommend(self, t: int) -> Number:
-        """The arm to name after t rounds. Whatever this changes in the state is discarded."""
+        """The arm to name after t rounds. Any change that it makes to the state is discarded."""
         best = -math.inf
         for k in range(self.arms):
             self.scores[k] = self.sample_mean(k)
@@ -115,7 +117,7 @@ class BestArmPolicy(Policy):
     @classmethod
     @cached
     def for_family(cls, family: type[RewardFamily], given: tuple[str, ...] = ()) -> type[Policy]:
-        """The sampling rule may be played by another class, which then replaces it as the base."""
+        """If the sampling rule has a variant for this family, inherit from that variant."""
         if cls.rule_class is None:
             return super().for_family(family, given)
         rule = cls.rule_class.for_family(family, given)

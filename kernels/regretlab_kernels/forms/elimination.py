@@ -14,13 +14,13 @@ from regretlab_kernels.random.streams import uniform
 
 
 class Eliminating(Policy):
-    """Its constants can also ask for `largest_sigma` and for `reward_range`, which may be ∞."""
+    """A subclass's constants can ask for `largest_sigma` and `reward_range`, which may be ∞."""
 
     game: ClassVar[GameName] = "best-arm"
     symmetric = True
 
     def review(self, live: np.ndarray, count: int, blocks: int, passes: int) -> tuple[int, int]:
-        """Drop arms, after so many blocks and passes. It is also called before the first block.
+        """Drop arms before the first block, and after each. `blocks` and `passes` count the past.
 
         The first `count` places of `live` hold the live arms, in order. Returns their new number,
         and the passes in the next block. The run ends when one arm is left.
@@ -54,7 +54,7 @@ class Eliminating(Policy):
 class Phased(Eliminating):
     """A policy whose phases are fixed in advance."""
 
-    forgets_phases = True  # Arms are then compared by their rewards in the last phase alone.
+    forgets_phases = True  # Compare arms by their rewards in the last phase alone.
 
     phases: np.ndarray  # for each phase, its passes and then the number of arms that it keeps
 
@@ -82,7 +82,7 @@ class _Logging(Eliminating):
 
     log: np.ndarray
     first_logged_sample: int
-    lines_logged: np.ndarray  # It has one item.
+    lines_logged: np.ndarray  # a counter, in an array of one item
 
     def review(
         self: Any, live: np.ndarray, count: int, blocks: int, passes: int
@@ -103,7 +103,7 @@ class _Logging(Eliminating):
 
 @cached
 def with_log(policy: Any) -> type[Eliminating]:
-    """The same policy, but it logs each review that drops an arm, for a trace."""
+    """Return a subclass of the policy that logs each review that drops an arm, for a trace."""
     return type(
         f"Logging{policy.__name__}", (_Logging, policy), {"review_without_log": policy.review}
     )

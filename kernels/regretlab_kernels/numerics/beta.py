@@ -46,7 +46,7 @@ def _posterior_logit(a: float, b: float, mean: Number, pulls: Number, odds: Numb
 
 @outlined
 def logit_and_rate(a: Number, b: Number, odds: Number) -> tuple[Number, Number]:
-    """That logit for Beta(a, b), and a little more than its derivative in ln(1 + odds).
+    """Return the quantile's logit for Beta(a, b), and 1.01 times its derivative in ln(1 + odds).
 
     This is Halley's method on the log of the tail, which is concave in the logit.
     """

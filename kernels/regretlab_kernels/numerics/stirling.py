@@ -61,9 +61,9 @@ def log_logit_density(a: Number, b: Number, x: Number) -> Number:
 
 @jitable
 def tangent_mass_bound(variance: float, pulls: float, divergence: float, distance: float) -> float:
-    """A bound on the mass under a posterior's tangent, beyond a level at this distance below it.
+    """Bound the mass under a posterior's tangent, beyond a level at this distance from the mean.
 
-    It uses Stirling's bound for the peak, and it only falls as pulls are added.
+    The bound uses Stirling's formula for the peak, and only falls as pulls are added.
     """
     return math.sqrt(variance / (2 * math.pi * pulls)) * math.exp(-pulls * divergence) / distance
 

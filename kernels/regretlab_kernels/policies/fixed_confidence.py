@@ -42,7 +42,7 @@ class TrackAndStop(_FixedConfidence):
     last_closest: PerRun
     weights: PerArm
     priorities: PerArm
-    corrections: PerArm  # These six belong to `solve_weights`.
+    corrections: PerArm  # `solve_weights` uses this column and the next five.
     closeness: PerArm
     noise: PerArm
     guesses: PerArm
@@ -94,7 +94,7 @@ class TrackAndStop(_FixedConfidence):
 
     @classmethod
     def for_family(cls, family: type[RewardFamily], given: tuple[str, ...] = ()) -> type[Policy]:
-        """The variant below does not hold for arms with their own σ."""
+        """`_WithOneEquation` needs one σ for all arms."""
         return cls if family.defines("of_arm") else super().for_family(family, given)
 
 
@@ -181,7 +181,7 @@ class KlLucb(_FixedConfidence):
             self.bounds[k], self.rival_bounds[k] = bound, where(leader == k, -math.inf, bound)
             highest = max(highest, self.rival_bounds[k])
         self.challenger = self.argmax(self.rival_bounds, highest)
-        # This is true just if the leader's lower bound is above `highest`, and needs no solving.
+        # Test whether the leader's lower bound is above `highest`, without solving for that bound.
         distance = self.pulls[leader] * self.family.of_arm(leader).divergence(best, highest)
         self.separated = where((highest < best) & (distance > beta), 1.0, 0.0)
 

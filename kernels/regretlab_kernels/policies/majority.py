@@ -18,7 +18,7 @@ _CLOSE = 1e-9  # A margin within this share of the total weight may be due to ro
 
 
 class ExpertPolicy(Policy):
-    """It pulls no arm. The environment asks it to `decide`, and has it `observe` the outcome.
+    """A policy that pulls no arm. The environment calls its `decide`, and then its `observe`.
 
     Its `guarantee` is the most mistakes that it makes, given the best expert's. For a randomised
     policy that holds on average, and otherwise in every run.
@@ -116,7 +116,7 @@ class WeightedMajority(_Penalising):
         return where(margin >= 0, 1.0, 0.0)
 
     def recount(self, close: Mask) -> Number:
-        """A number with the sign of the margin. It counts experts with equal mistakes together.
+        """Return a number with the margin's sign, by counting experts with equal mistakes together.
 
         Equal weights then cancel exactly, and even the lightest expert can break a tie.
         """
