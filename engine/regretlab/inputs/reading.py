@@ -50,10 +50,8 @@ def numbers_within(table: RawTable, keys: Keys, low: float, high: float) -> Roun
     """Read a column for each arm."""
     arms = choose.named(table, keys) if keys else choose.default_arms(table)
     check_count(table, len(arms), 2, "arm")
-    description = f"a number from {low:g} to {high:g}"
-    return _read(
-        table, arms, Rule(lambda x: np.isfinite(x) & (x >= low) & (x <= high), description)
-    )
+    rule = Rule(lambda x: (x >= low) & (x <= high), f"a number from {low:g} to {high:g}")
+    return _read(table, arms, rule)
 
 
 def advice(table: RawTable, keys: Keys, outcome: str | int | None) -> Rounds:
