@@ -1,6 +1,5 @@
 """Tables for a paper: a row for each policy, and a column for each instance."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,7 +10,7 @@ from regretlab.analysis.tails import LARGE_SHARE, RARE_RUNS, tail_of
 from regretlab.common.estimates import DOMINATED
 from regretlab.games import game_of
 from regretlab.games.best_arm import CAPPED_MEANING
-from regretlab.store.manifest import CellRecord
+from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.store.stored import StoredRows
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import Number, number, with_error
@@ -24,6 +23,8 @@ FOOTNOTES = {
 }
 THEORY = {"lai_robbins": "Lai–Robbins", "complexity": "c*"}
 WIDEST_HEADINGS = 60  # characters in all; more would not fit across a page
+# By each column's key: its instance, and what its heading says besides the instance's label.
+Columns = dict[str, tuple[EntryRecord, list[str]]]
 
 
 def mean_table(results: StoredRows) -> Table:
@@ -32,12 +33,13 @@ def mean_table(results: StoredRows) -> Table:
     horizons = {cells[0].horizons[0] for cells in groups}
     scores = {_score_name(cells[0]) for cells in groups}
     rows: dict[str, Row] = {c.policy.label: {"policy": c.policy.label} for c in results.cells}
-    keys, marks_used = [], set[str]()
+    columns: Columns = {}
+    marks_used = set[str]()
     for cells in groups:
         details = [f"T = {number(cells[0].horizons[0])}"] if len(horizons) > 1 else []
         if len(scores) > 1 or cells[0].instance.label == "policy":  # The first column has that key.
             details.append(_score_name(cells[0]))
-        keys.append(key := _with_details(cells[0].instance.label, details))
+        columns[key := _with_details(cells[0].instance.label, details)] = cells[0].instance, details
         for cell in cells:
             tail = tail_of(results, cell)
             (estimate,) = means(results, cell, game_of(cell).score, tail=tail)
@@ -49,7 +51,7 @@ def mean_table(results: StoredRows) -> Table:
     at_horizon = f" at T = {number(min(horizons))}" if len(horizons) == 1 else ""
     title = f"Mean {' or '.join(sorted(scores))} ± standard error{at_horizon}"
     footnotes = [f"{mark} {FOOTNOTES[mark]}" for mark in sorted(marks_used)]
-    return _table(rows.values(), keys, title, general_notes(results) + footnotes)
+    return _table(rows.values(), columns, title, general_notes(results) + footnotes)
 
 
 def slope_table(
@@ -61,12 +63,15 @@ def slope_table(
     """
     rows: dict[str, Row] = {fit["policy"]: {"policy": fit["policy"]} for fit in fits}
     constants: dict[str, Row] = {name: {"policy": name} for name in THEORY.values()}
-    keys, windows, used = {}, defaultdict(set), dict[str, str]()
+    instances = {cell.instance.label: cell.instance for cell in results.cells}
+    columns: Columns = {}
+    windows, used = defaultdict(set), dict[str, str]()
     for fit in fits:
         if fit["slope"] is None:
             continue
         label = fit["instance"]
-        key = keys[label] = _with_details(label, ["slope"] * (label == "policy"))
+        key = _with_details(label, ["slope"] * (label == "policy"))
+        columns[key] = instances[label], []
         marks = {
             mark: f"{mark} {note}: {why}"
             for note, (mark, why) in footnotes.items()
@@ -86,7 +91,7 @@ def slope_table(
             f"Fitted {window}: {', '.join(sorted(names))}." for window, names in windows.items()
         ]
     known = [row for row in constants.values() if len(row) > 1]
-    return _table([*rows.values(), *known], list(keys.values()), title, [*notes, *used.values()])
+    return _table([*rows.values(), *known], columns, title, [*notes, *used.values()])
 
 
 def _score_name(cell: CellRecord) -> str:
@@ -97,14 +102,16 @@ def _with_details(label: str, details: Sequence[str]) -> str:
     return f"{label} ({', '.join(details)})" if details else label
 
 
-def _table(rows: Iterable[Row], keys: Sequence[str], title: str, notes: Sequence[str]) -> Table:
+def _table(rows: Iterable[Row], columns: Columns, title: str, notes: Sequence[str]) -> Table:
     """If the headings are too wide, the name that they share moves to the title."""
-    headings = keys
-    name = next(iter(keys), "").partition("(")[0]
-    shared = all(re.fullmatch(re.escape(name) + r"\([^()]+\)", key) for key in keys)
-    if shared and len(keys) > 1 and sum(map(len, keys)) > WIDEST_HEADINGS:
-        headings = [key[len(name) + 1 : -1] for key in keys]
-        title += f", on {name.strip()}"
+    keys, bases = list(columns), {instance.base for instance, _ in columns.values()}
+    headings = [
+        ", ".join([*map("=".join, each.shown.items()), *more]) for each, more in columns.values()
+    ]
+    if len(bases) == 1 < len(keys) and all(headings) and sum(map(len, keys)) > WIDEST_HEADINGS:
+        title += f", on {bases.pop()}"
+    else:
+        headings = keys
     return Table(
         ({key: row.get(key) for key in ("policy", *keys)} for row in rows),
         ["policy", *map(TableColumn, keys, headings)],

@@ -1,19 +1,23 @@
 """Figures of the last horizon that an instance's policies share: the tail, and the arms' pulls."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from regretlab.analysis.expectation import mean_pulls
 from regretlab.analysis.reading import read_blocks
-from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, runs_by_horizon
+from regretlab.analysis.selection import (
+    at_last_shared_horizon,
+    cells_by_instance,
+    cells_with_rows,
+    runs_by_horizon,
+)
 from regretlab.analysis.tails import LEAST_CHANCE, tilted_chance, tilted_regret
 from regretlab.common.estimates import Matrix, binomial_interval
-from regretlab.common.messages import printable
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, title_with_horizon
@@ -30,8 +34,7 @@ MAX_ARMS_AS_POINTS = 20  # more arms than this are joined by a line
 
 def tail(results: StoredRows, options: Options) -> Figure:
     """The probability of at least each regret, with 95% bands."""
-    groups = list(map(at_last_shared_horizon, cells_by_instance(results)))
-    chart, panels = _chart(results, groups, "", "probability of at least this", options)
+    chart, panels = at_one_horizon(results, results.cells, "probability of at least this", options)
     for axes, cells in panels:
         medians, extremes, least = [], [], 1.0
         for cell in cells:
@@ -52,10 +55,9 @@ def tail(results: StoredRows, options: Options) -> Figure:
 
 def pulls(results: StoredRows, options: Options) -> Figure:
     """Each arm's mean pulls, with 95% bars. Arms with random means go by rank."""
-    kept = ([c for c in cells if has_pulls(c)] for cells in cells_by_instance(results))
-    if not (groups := [at_last_shared_horizon(cells) for cells in kept if cells]):
+    if not (kept := list(filter(has_pulls, cells_with_rows(results)))):
         raise RegretlabError("these results hold no pulls; play bandits, with per_arm = true")
-    chart, panels = _chart(results, groups, "arm", "mean pulls", options)
+    chart, panels = at_one_horizon(results, kept, "mean pulls", options)
     for axes, cells in panels:
         arms = np.arange(cells[0].arms)
         sizes = []
@@ -65,7 +67,7 @@ def pulls(results: StoredRows, options: Options) -> Figure:
             x = arms + 0.7 * ((index + 0.5) / len(cells) - 0.5)
             chart.line(axes, cell.policy.label, x, estimates, joined=len(arms) > MAX_ARMS_AS_POINTS)
         _draw_lower_bound(chart, axes, cells[0])
-        _label_arms(axes, cells[0])
+        _label_arms(chart, axes, cells[0])
         scale_to_fit(axes, sizes, ratio=20)
     return chart.finish()
 
@@ -74,12 +76,15 @@ def has_pulls(cell: CellRecord) -> bool:
     return cell.per_arm and game_of(cell).has_pulls
 
 
-def _chart(
-    results: StoredRows, groups: list[list[CellRecord]], xlabel: str, ylabel: str, options: Options
+def at_one_horizon(
+    results: StoredRows, cells: Sequence[CellRecord], ylabel: str, options: Options
 ) -> tuple[Chart, Iterator[tuple[Axes, list[CellRecord]]]]:
-    titles = [title_with_horizon(cells[0].instance.label, cells[0].horizons[0]) for cells in groups]
-    chart = Chart(results, titles, xlabel, ylabel, options)
-    chart.note_capped_runs(groups)
+    """A chart with a panel for each instance, and each panel's cells at their shared horizon."""
+    by_instance = cells_by_instance(replace(results, cells=tuple(cells)))
+    groups = list(map(at_last_shared_horizon, by_instance))
+    titles = [title_with_horizon(group[0].instance.label, group[0].horizons) for group in groups]
+    chart = Chart(results, titles, "", ylabel, options)
+    chart.note_cells([cell for group in groups for cell in group], "such rows at the horizon shown")
     return chart, zip(chart.panels, groups, strict=True)
 
 
@@ -129,13 +134,8 @@ def _draw_lower_bound(chart: Chart, axes: Axes, cell: CellRecord) -> None:
     chart.theory(axes, "Lai–Robbins: ln T / d(μ, μ*)", x.ravel(), np.repeat(needed, 3))
 
 
-def _label_arms(axes: Axes, cell: CellRecord) -> None:
-    axes.set_xlim(-0.6, cell.arms - 0.4)
-    axes.grid(False, axis="x")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if has_random_means(cell):
-        axes.set_xlabel("rank of the arm in its run (0 is best)", fontsize=9)
-    names = cell.instance.parameters.get("names")
-    if names and cell.arms <= MAX_ARMS_AS_POINTS:
-        labels = [printable(name)[:24] for name in names]
-        axes.set_xticks(range(cell.arms), labels, rotation=40, ha="right", **style.PLAIN_TEXT)
+def _label_arms(chart: Chart, axes: Axes, cell: CellRecord) -> None:
+    axes.set_xlabel("rank of the arm in its run (0 is best)" if has_random_means(cell) else "arm")
+    if cell.arms <= MAX_ARMS_AS_POINTS:
+        names = cell.instance.parameters.get("names") or map(str, range(cell.arms))
+        chart.name_ticks(axes, list(names))

@@ -5,12 +5,11 @@ from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import means
-from regretlab.analysis.metrics import METRICS, run_values
-from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, cells_with_rows
-from regretlab.errors import RegretlabError
+from regretlab.analysis.metrics import run_values
 from regretlab.figures import style
-from regretlab.figures.chart import Chart, lacking, title_with_horizon
+from regretlab.figures.at_horizon import at_one_horizon
 from regretlab.figures.options import Options
+from regretlab.figures.points import cells_with_metric
 from regretlab.figures.scales import scale_to_fit
 from regretlab.games import game_of
 from regretlab.store.stored import StoredRows
@@ -27,22 +26,10 @@ OUTLIERS = {"marker": ".", "markersize": 2.5, "linestyle": "", "alpha": 0.6, "ma
 
 
 def box(results: StoredRows, options: Options) -> Figure:
-    groups = list(map(at_last_shared_horizon, cells_by_instance(results)))
-    if metric := options.y:
-        groups = [cells for cells in groups if METRICS[metric].applies(cells[0])]
-        if not groups:
-            raise RegretlabError(
-                f"{lacking(metric)}, and these results have none; choose another y"
-            )
-    titles = [title_with_horizon(cells[0].instance.label, cells[0].horizons[0]) for cells in groups]
-    chart = Chart(results, titles, "", "", options)
-    chart.note_capped_runs(groups)
-    drawn = {cell.key for cells in groups for cell in cells}
-    absent = (cell for cell in cells_with_rows(results) if cell.key not in drawn)
-    chart.note_left_out(absent, "they lack this metric at this horizon")
+    chart, panels = at_one_horizon(results, cells_with_metric(results, options.y), "", options)
     levels = [100 * level for level in options.quantiles]
-    for axes, cells in zip(chart.panels, groups, strict=True):
-        column, sizes = metric or game_of(cells[0]).score, []
+    for axes, cells in panels:
+        column, sizes = options.y or game_of(cells[0]).score, []
         for place, cell in enumerate(cells):
             (values,), (count,) = run_values(results, cell, column)
             if not count:
@@ -69,7 +56,7 @@ def box(results: StoredRows, options: Options) -> Figure:
             axes.plot([place], [np.nan if mean is None else mean], **MEAN)
             sizes += [stats["med"], mean, values[:count].max()]
         axes.set_ylabel(column)
-        style.name_ticks(axes, [cell.policy.label for cell in cells])
+        chart.name_ticks(axes, [cell.policy.label for cell in cells])
         scale_to_fit(axes, sizes)
     ends = f"{levels[0]:g}% and {levels[1]:g}% quantiles" if levels else "last runs within 1.5 IQR"
     chart.legend_entries |= {"mean": MEAN, f"whiskers: {ends}": {"color": "0.3", "linewidth": 1}}

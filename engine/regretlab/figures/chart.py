@@ -1,6 +1,6 @@
 """Builds a figure of stored results, with a panel for each group of cells and one legend."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from regretlab.analysis.metrics import METRICS, Point
 from regretlab.analysis.reading import capped_horizons
-from regretlab.analysis.selection import general_notes
+from regretlab.analysis.selection import cells_with_rows, general_notes
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix
 from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.options import DEFAULTS, Options
-from regretlab.figures.scales import scale_to_fit as scale_to_fit
 from regretlab.figures.scales import set_scale
 from regretlab.figures.style import LineStyle
 from regretlab.games.best_arm import CAPPED_MEANING
@@ -58,18 +57,19 @@ class Chart:
                 f"this figure has {counted(len(titles), 'panel')} ({some(titles, 3, '; ')}), and "
                 f"ax has {len(options.axes)}; pass an Axes for each, or choose other instances"
             )
-        self.figure, self.panels = style.panels(
-            titles, xlabel=xlabel, ylabel=ylabel, width=options.width, given=options.axes
-        )
+        if options.math:
+            style.check_math([*titles, *policies])
+        self.figure, self.panels = style.panels(titles, xlabel, ylabel, options)
         self.line_styles = style.line_styles(series or results.policies)
         self.notes = general_notes(results, short=True)
-        self._results, self._options = results, options
-        self._drawn_policies: set[str] = set()
+        self.results, self.options = results, options
         self.legend_entries: dict[str, LineStyle] = {}
+        self._drawn_policies: set[str] = set()
+        self._tick_inches = 0.0
 
     def line_style(self, policy: str) -> LineStyle:
         self._drawn_policies.add(policy)
-        return self.line_styles[policy] | {"label": style.literal(policy, self._options.math)}
+        return self.line_styles[policy] | {"label": style.literal(policy, self.options.math)}
 
     def line(
         self,
@@ -91,7 +91,7 @@ class Chart:
             low = high = np.full(len(y), np.nan)
         (style.band if joined else style.bars)(axes, x, y, low, high, line_style)
         if quantiles is not None:
-            levels, joined = self._options.quantiles, joined and len(y) > 1
+            levels, joined = self.options.quantiles, joined and len(y) > 1
             self.legend_entries |= style.quantile_bands(
                 axes, x, levels, quantiles, line_style["color"], joined=joined
             )
@@ -111,47 +111,46 @@ class Chart:
             line_style | ({"color": self.line_styles[policy]["color"]} if policy else {}),
         )
 
-    def note_capped_runs(self, groups: Sequence[Sequence[CellRecord]]) -> None:
-        if any(capped_horizons(self._results, cell) for cells in groups for cell in cells):
-            if self._options.y in ("error", "regret"):
-                self.notes.append("Capped runs named no arm and are left out.")
-            else:
-                self.notes.append(f"Some {CAPPED_MEANING}.")
+    def name_ticks(self, axes: Axes, names: Sequence[str]) -> None:
+        if self.options.math:
+            style.check_math(names)
+        self._tick_inches = max(self._tick_inches, style.name_ticks(axes, names, self.options.math))
 
-    def note_left_out(self, cells: Iterable[CellRecord], reason: str) -> None:
-        if names := list(dict.fromkeys(map(str, cells))):
-            self.notes.append(f"Left out, since {reason}: {some(names, 2, '; ')}.")
+    def note_cells(self, drawn: Sequence[CellRecord], *needs: str) -> None:
+        """Say if runs were capped, and name the cells that lack the metric or one of `needs`."""
+        metric, keys = self.options.y, {cell.key for cell in drawn}
+        if any(capped_horizons(self.results, cell) for cell in drawn):
+            left_out = "Capped runs named no arm and are left out."
+            self.notes.append(
+                left_out if metric in ("error", "regret") else f"Some {CAPPED_MEANING}."
+            )
+        if names := [str(c) for c in cells_with_rows(self.results) if c.key not in keys]:
+            lacking = " or ".join([f"y = {metric}", *needs] if metric else needs)
+            self.notes.append(f"Left out for lack of {lacking}: {some(names, 2, '; ')}.")
 
     def finish(self) -> Figure:
-        options = self._options
+        options = self.options
         for which, scale in {"x": options.xscale, "y": options.yscale}.items():
             if scale and sum(set_scale(axes, which, scale) for axes in self.panels):
                 self.notes.append("A logarithmic axis cannot show the points at 0 or below.")
-        policies = [
-            (label, line_style)
-            for label, line_style in self.line_styles.items()
-            if label in self._drawn_policies
-        ]
+        policies = [each for each in self.line_styles.items() if each[0] in self._drawn_policies]
         place = self.panels[-1] if options.axes else self.figure
-        texts = style.legend(place, [*policies, *self.legend_entries.items()])
-        if not options.axes:
-            style.make_room_for_ticks(self.figure)
+        style.legend(place, [*policies, *self.legend_entries.items()], options.math)
+        if not options.axes:  # Slanted names would squeeze the panels.
+            rows = len({axes.get_position().y0 for axes in self.panels})
+            style.grow(self.figure, rows * self._tick_inches)
         if self.notes and options.notes:
             style.caption(place, " ".join(dict.fromkeys(self.notes)))
-        if options.math:
-            ticks = [text for axes in self.panels for text in style.named_ticks(axes)]
-            style.typeset([*texts, *ticks, *(axes.title for axes in self.panels)])
         return self.figure
 
 
-def title_with_horizon(name: str, horizon: int) -> str:
-    return f"{name}, " + f"T = {number(horizon)}".replace(" ", "\N{NO-BREAK SPACE}")
+def title_with_horizon(name: str, *spans: Sequence[int]) -> str:
+    """Each span has the horizons, or the window of a fit, of one of the panel's cells."""
+    ends = dict.fromkeys([min(map(min, spans)), max(map(max, spans))])
+    text = f"T = {' to '.join(map(number, ends))}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{name}, {text}" if len(set(spans)) == 1 else f"{name}, windows within {text}"
 
 
 def metric_label(metric: str, options: Options) -> str:
     """With quantile bands, the axis is not only of means."""
     return metric if options.quantiles else METRICS[metric].label
-
-
-def lacking(metric: str) -> str:
-    return f"y = {metric} needs {METRICS[metric].needs}"

@@ -4,24 +4,21 @@ Instances share a panel, and policies a line, if they differ only in that parame
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from regretlab.catalogue.labels import with_values
+from regretlab.analysis.selection import cells_with_rows
+from regretlab.catalogue.labels import assignments, with_values
 from regretlab.common.messages import suggestion
 from regretlab.errors import RegretlabError
 from regretlab.games.lookup import arm_means, fixed_means
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.store.parameters import (
-    Owner,
-    StoredParameter,
-    instance_settings,
-    parameters,
-    settings,
-)
+from regretlab.store.parameters import Owner, instance_settings, settings
 from regretlab.store.stored import StoredRows, parameters_of
 from regretlab_kernels.asymptotics import complexity, gaps
 
+MAX_LEVEL_LINES = 6  # for the policies that lack the parameter
 MIN_VALUES_FOR_DEFAULT = 3
 Settings = dict[str, Any]
 
@@ -35,19 +32,20 @@ class Variable(NamedTuple):
     of: Callable[[CellRecord], Any]  # None for a cell that has no value
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     panels: list[tuple[str, list[CellRecord]]]  # with their titles
-    line: dict[str, str]  # the name of each policy's line, by the policy's label
-    x: dict[str, Any]  # by the cell's key; None where the cell has no value
-    notes: list[str]
+    x: Callable[[CellRecord], Any]  # None for a policy that lacks the parameter
+    line_names: dict[str, str]  # by the policy's label; empty if each policy is a line
+    notes: Sequence[str] = ()
     joined: bool = True  # It is false where several parameters change x, so lines would zigzag.
 
 
 def variables(results: StoredRows, names: Sequence[str]) -> list[Variable]:
-    known = {each.name: _variable(each) for each in parameters_of(results)}
+    known = {p.name: Variable(p.name, p.owner, (p.key,), p.of) for p in parameters_of(results)}
     if "gap" not in known or known["gap"].owner == "instance":
         known["gap"] = GAP
     known.setdefault("complexity", COMPLEXITY)
+    known["horizon"] = HORIZON
     for name in names:
         if f"instance_{name}" in known and f"policy_{name}" in known:
             raise RegretlabError(
@@ -55,7 +53,7 @@ def variables(results: StoredRows, names: Sequence[str]) -> list[Variable]:
                 f"policy_{name}"
             )
         if name not in known:
-            choices = suggestion(name, ["horizon", *known])
+            choices = suggestion(name, known)
             raise RegretlabError(f"these results have no parameter {name!r}; {choices}")
     chosen = [known[name] for name in dict.fromkeys(names)]
     if len(chosen) > 1 and any(each.owner == "instance" for each in chosen):
@@ -63,29 +61,24 @@ def variables(results: StoredRows, names: Sequence[str]) -> list[Variable]:
     return chosen
 
 
-def swept(
-    cells: Sequence[CellRecord], least: int = MIN_VALUES_FOR_DEFAULT
-) -> list[list[StoredParameter]]:
-    """The choices of x that give lines of at least so many points, with the longest first.
+def swept_parameters(results: StoredRows) -> list[list[str]]:
+    """The choices of x that give lines of several points, with the longest first.
 
     A choice is one parameter of the instances, or the most swept one of each policy.
     """
-    longest: dict[tuple[str, str], tuple[int, StoredParameter]] = {}
-    for each in parameters(cells):
-        by_kind = defaultdict(set)
-        for cell in cells if each.is_numeric else ():
-            by_kind[getattr(cell, each.owner).name].add(each.of(cell))
-        for kind, values in by_kind.items():
-            group = (each.owner, kind if each.owner == "policy" else each.name)
-            if (count := len(values - {None})) > longest.get(group, (least - 1,))[0]:
-                longest[group] = count, each
-    choices: dict[str, dict[str, StoredParameter]] = defaultdict(dict)
-    for _, each in sorted(longest.values(), key=lambda pair: -pair[0]):
-        choices[each.name if each.owner == "instance" else ""][each.name] = each
-    return [list(choice.values()) for choice in choices.values()]
+    cells, found = cells_with_rows(results), []
+    for each in (each for each in parameters_of(results) if each.is_numeric):
+        for alike in _grouped(cells, attrgetter(f"{each.owner}.name")):
+            if (count := len(set(map(each.of, alike)) - {None})) >= MIN_VALUES_FOR_DEFAULT:
+                found.append((count, each, alike[0].policy.name))
+    choices: dict[str, dict[str, str]] = defaultdict(dict)
+    for _, each, policy in sorted(found, key=lambda item: -item[0]):
+        choice, member = ("", policy) if each.owner == "policy" else (each.name, "")
+        choices[choice].setdefault(member, each.name)
+    return [list(dict.fromkeys(choice.values())) for choice in choices.values()]
 
 
-def lay_out(cells: Sequence[CellRecord], chosen: Sequence[Variable]) -> Layout:
+def arrange(cells: Sequence[CellRecord], chosen: Sequence[Variable]) -> Arrangement:
     values = [each.of(cell) for each in chosen for cell in cells]
     if not any(value if chosen[0] is GAP else value is not None for value in values):
         name = " or ".join(each.name for each in chosen)
@@ -101,15 +94,8 @@ def lay_out(cells: Sequence[CellRecord], chosen: Sequence[Variable]) -> Layout:
 
 def has_gaps(cells: Sequence[CellRecord]) -> bool:
     """Whether some instances differ only in their gap."""
-    with_gap = [cell for cell in cells if _gap(cell) is not None]
-    groups = _grouped(
-        with_gap, lambda cell: (cell.game, sorted(_other_settings(cell, GAP).items()))
-    )
+    groups = _alike_but_for([cell for cell in cells if _gap(cell) is not None], GAP)
     return any(len(set(map(_gap, group))) > 1 for group in groups)
-
-
-def _variable(parameter: StoredParameter) -> Variable:
-    return Variable(parameter.name, parameter.owner, (parameter.key,), parameter.of)
 
 
 def _gap(cell: CellRecord) -> float | None:
@@ -123,36 +109,35 @@ def _complexity(cell: CellRecord) -> float | None:
     return (complexity(means) or None) if (means := fixed_means(cell)) else None
 
 
+HORIZON = Variable("horizon", "instance", (), attrgetter("horizons"))
 GAP = Variable("gap", "instance", ("gap", "gap_scale"), _gap)
 COMPLEXITY = Variable("complexity", "instance", ("gap", "arms", "means"), _complexity)
 
 
-def _by_instance_parameter(cells: Sequence[CellRecord], variable: Variable) -> Layout:
-    x = {cell.key: variable.of(cell) for cell in cells}
-    cells = [cell for cell in cells if x[cell.key] is not None]
-    others = {cell.key: _other_settings(cell, variable) for cell in cells}
-    groups = _grouped(cells, lambda cell: (cell.game, sorted(others[cell.key].items())))
-    notes = []
-    if len(groups) > 1 and all(len({repr(x[c.key]) for c in group}) == 1 for group in groups):
+def _by_instance_parameter(cells: Sequence[CellRecord], variable: Variable) -> Arrangement:
+    cells = [cell for cell in cells if variable.of(cell) is not None]
+    groups = _alike_but_for(cells, variable)
+    if all(len(_grouped(group, variable.of)) == 1 for group in groups):
         # Other settings change along with x, as a list of means does with the number of arms.
         groups = _grouped(cells, lambda cell: (cell.game, cell.instance.name))
-        if differing := [
-            key for group in groups for key in _differing([others[c.key] for c in group])
-        ]:
-            notes.append(f"The instances also differ in {', '.join(dict.fromkeys(differing))}.")
-    shared = [_shared([others[cell.key] for cell in group]) for group in groups]
-    bases = [_base_label([cell.instance for cell in group]) for group in groups]
-    titles = []
-    for base, own, group in zip(bases, shared, groups, strict=True):
-        alike = [each for other, each in zip(bases, shared, strict=True) if other == base]
-        shown = _worth_showing(own, _differing(alike), group[0].instance)
-        kind = [base or own.get("kind", "")]
-        values = [with_values("", {k: v})[1:-1] for k, v in sorted(shown.items()) if k != "kind"]
-        titles.append(", ".join(filter(None, kind + values)))
-    line = {cell.policy.label: cell.policy.label for cell in cells}
-    changing = [_differing([cell.instance.parameters for cell in group]) for group in groups]
+    others = [[_other_settings(cell, variable) for cell in group] for group in groups]
+    titles, mixed = [], []
+    for group, own in zip(groups, others, strict=True):
+        mixed += (varying := _differing(own))
+        differing = _differing(
+            [each[0] for each in others if each[0].get("kind") == own[0].get("kind")]
+        )
+        keys = {*differing, *group[0].instance.shown} - {"kind", *varying}
+        values = assignments({key: own[0].get(key) for key in sorted(keys)})
+        titles.append(", ".join(filter(None, [_base([c.instance for c in group]), values])))
+    notes = [f"The instances also differ in {', '.join(dict.fromkeys(mixed))}."] if mixed else []
+    changing = (_differing([cell.instance.parameters for cell in group]) for group in groups)
     joined = variable is not COMPLEXITY or all(len(keys) < 2 for keys in changing)
-    return Layout(list(zip(titles, groups, strict=True)), line, x, notes, joined)
+    return Arrangement(list(zip(titles, groups, strict=True)), variable.of, {}, notes, joined)
+
+
+def _alike_but_for(cells: Sequence[CellRecord], variable: Variable) -> list[list[CellRecord]]:
+    return _grouped(cells, lambda c: (c.game, sorted(_other_settings(c, variable).items())))
 
 
 def _other_settings(cell: CellRecord, variable: Variable) -> Settings:
@@ -166,10 +151,9 @@ def _other_settings(cell: CellRecord, variable: Variable) -> Settings:
         del others["means"]
     if variable.name == "means":
         others.pop("arms", None)
-    kept = {key: value for key, value in others.items() if key not in variable.keys}
-    return kept | (
-        {"gap": "gap_scale·√(K/T)"} if variable.name == "gap" and "gap_scale" in others else {}
-    )
+    if variable.name == "gap" and "gap_scale" in others:
+        return _without(others, variable.keys) | {"gap": "gap_scale·√(K/T)"}
+    return _without(others, variable.keys)
 
 
 def _without_gap(means: Sequence[float]) -> Settings:
@@ -179,67 +163,53 @@ def _without_gap(means: Sequence[float]) -> Settings:
     return {"best": best[0]} | ({"others": rest} if rest else {})
 
 
-def _by_policy_parameter(cells: Sequence[CellRecord], chosen: Sequence[Variable]) -> Layout:
+def _by_policy_parameter(cells: Sequence[CellRecord], chosen: Sequence[Variable]) -> Arrangement:
     policies = list({cell.policy.label: cell for cell in cells}.values())
-    value: dict[str, Any] = {}
-    lines: list[tuple[str, Settings, list[EntryRecord]]] = []
-    for variants in _grouped(policies, lambda cell: _policy_family(cell.policy)):
-        variable = max(
-            chosen,
-            key=lambda each: len({repr(each.of(c)) for c in variants if each.of(c) is not None}),
-        )
-        value |= {cell.policy.label: variable.of(cell) for cell in variants}
+    x: dict[str, Any] = {}
+    names = {c.policy.label: c.policy.label for c in policies}
+    for variants in _grouped(policies, lambda cell: _family(cell.policy)):
+        variable = max(chosen, key=lambda v: len({repr(v.of(c)) for c in variants} - {"None"}))
+        x |= {cell.policy.label: variable.of(cell) for cell in variants}
         having = [cell.policy for cell in variants if variable.of(cell) is not None]
         # The name shows x where the axis, or a variant without the parameter, leaves it unclear.
-        lines += _lines(having, variable, name_x=len(chosen) > 1 or len(having) < len(variants))
-    line = {cell.policy.label: cell.policy.label for cell in cells}
-    taken = {label for label in line if value[label] is None}
-    for base, shown, members in lines:
-        name = with_values(base, shown, " " * (base != members[0].name))
-        name = f"{name}, as in {members[0].label}" if name in taken else name
-        taken.add(name)
-        line |= dict.fromkeys((entry.label for entry in members), name)
-    groups = _grouped(cells, lambda cell: (cell.instance.label, cell.game))
-    x = {cell.key: value[cell.policy.label] for cell in cells}
-    return Layout([(group[0].instance.label, group) for group in groups], line, x, [])
-
-
-def _policy_family(entry: EntryRecord) -> object:
-    """Variants of one policy have the same code, and the same label before its swept values."""
-    return entry.name, entry.parameters.get("code"), _base_label([entry])
+        show_x = len(chosen) > 1 or len(having) < len(variants)
+        for name, members in _lines(having, variable.keys[0], show_x):
+            labels = [entry.label for entry in members]
+            taken = name in _without(names, labels).values()
+            names |= dict.fromkeys(labels, f"{name}, as in {labels[0]}" if taken else name)
+    if len(level := [label for label in x if x[label] is None]) > MAX_LEVEL_LINES:
+        names = _without(names, level)
+    drawn = [cell for cell in cells if cell.policy.label in names]
+    groups = _grouped(drawn, lambda cell: (cell.instance.label, cell.game))
+    panels = [(group[0].instance.label, group) for group in groups]
+    return Arrangement(panels, lambda cell: x[cell.policy.label], names)
 
 
 def _lines(
-    variants: Sequence[EntryRecord], variable: Variable, name_x: bool
-) -> list[tuple[str, Settings, list[EntryRecord]]]:
-    """Each line's base name, the settings that its name shows, and its policies."""
-
-    def others(entry: EntryRecord) -> Settings:
-        return {key: value for key, value in settings(entry).items() if key not in variable.keys}
-
-    groups = _grouped(variants, lambda entry: sorted(others(entry).items()))
-    differing = _differing([others(group[0]) for group in groups])
-    lines: list[tuple[str, Settings, list[EntryRecord]]] = []
-    for group in groups:
-        label = group[0].label
-        shown = _worth_showing(others(group[0]), differing, group[0])
-        if len(group) == 1 and not group[0].shown and label != group[0].name:
-            lines.append((label, {}, group))  # The user's own label names its single point.
+    variants: Sequence[EntryRecord], key: str, show_x: bool
+) -> Iterable[tuple[str, list[EntryRecord]]]:
+    """Each line's name and policies. A name has the settings that tell it from the other lines."""
+    others = {entry: _without(settings(entry), [key]) for entry in variants}
+    differing = _differing(list(others.values()))
+    for group in _grouped(variants, lambda entry: sorted(others[entry].items())):
+        first, base = group[0], _base(group)
+        shown = {k: v for k, v in others[first].items() if k in differing or k in first.shown}
+        if len(group) == 1 and not first.shown and first.label != first.name:
+            yield first.label, group  # The user's own label names its single point.
         else:
-            x = {variable.keys[0]: "x"} if name_x else {}
-            lines.append((_base_label(group) or group[0].name, x | shown, group))
-    return lines
+            shown = {key: "x"} | shown if show_x else shown
+            yield with_values(base, shown, separator="" if base == first.name else " "), group
 
 
-def _worth_showing(given: Settings, differing: Sequence[str], entry: EntryRecord) -> Settings:
-    """The settings that tell a line or panel from the others, and those that its label shows."""
-    return {k: v for k, v in given.items() if k in differing or k in entry.shown}
+def _family(entry: EntryRecord) -> object:
+    """Variants of one policy have the same code, and the same label before its swept values."""
+    return entry.name, entry.parameters.get("code"), _base([entry])
 
 
-def _base_label(entries: Sequence[EntryRecord]) -> str | None:
-    """The user's label, if all the entries have it before their swept values."""
+def _base(entries: Sequence[EntryRecord]) -> str:
+    """The label that the entries have before their swept values, or else their name."""
     bases = {entry.base if entry.shown else entry.name for entry in entries}
-    return bases.pop() if len(bases) == 1 else None
+    return bases.pop() if len(bases) == 1 else entries[0].name
 
 
 def _grouped(items: Sequence[Any], key: Callable[[Any], object]) -> list[list[Any]]:
@@ -254,6 +224,5 @@ def _differing(alike: Sequence[Settings]) -> list[str]:
     return [key for key in keys if any(each.get(key) != alike[0].get(key) for each in alike)]
 
 
-def _shared(alike: Sequence[Settings]) -> Settings:
-    differing = _differing(alike)
-    return {key: value for key, value in alike[0].items() if key not in differing}
+def _without(given: Settings, keys: Sequence[str]) -> Settings:
+    return {key: value for key, value in given.items() if key not in keys}

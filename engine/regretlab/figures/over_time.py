@@ -1,22 +1,24 @@
 """Figures against the horizon."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import means
-from regretlab.analysis.metrics import METRICS, PER_ROUND, Point, at_horizons, run_quantiles
-from regretlab.analysis.selection import cells_by_instance, cells_with_rows
-from regretlab.analysis.slope import cells_with_regret_curves, has_slope, local_slopes
+from regretlab.analysis.metrics import METRICS, PER_ROUND, run_quantiles
+from regretlab.analysis.selection import cells_by_instance
+from regretlab.analysis.slope import cells_with_regret_curves, local_slopes
 from regretlab.common.estimates import Matrix
 from regretlab.common.messages import some
-from regretlab.errors import RegretlabError
 from regretlab.figures import style
-from regretlab.figures.chart import Chart, lacking, metric_label
+from regretlab.figures.chart import Chart, metric_label
 from regretlab.figures.options import Options
+from regretlab.figures.points import cells_with_metric, points_of
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing
 from regretlab.games import game_of
 from regretlab.games.lookup import breaks
@@ -31,18 +33,9 @@ BREAK: style.LineStyle = {"color": "0.35", "linestyle": (0, (4, 3)), "linewidth"
 
 def curve(results: StoredRows, options: Options) -> Figure:
     """A metric against the horizon. By default it is regret, or a best-arm policy's samples."""
-    points = _points(results, options.y)
-    groups = [
-        [cell for cell in cells if cell.key in points] for cells in cells_by_instance(results)
-    ]
-    groups = [cells for cells in groups if cells]
-    chart = Chart(results, [cells[0].instance.label for cells in groups], "horizon T", "", options)
-    chart.note_capped_runs(groups)
-    if options.y:
-        chart.note_left_out(
-            (c for c in cells_with_rows(results) if c.key not in points), lacking(options.y)
-        )
-    for axes, cells in zip(chart.panels, groups, strict=True):
+    points = points_of(results, cells_with_metric(results, options.y), options.y)
+    chart, panels = _chart(results, [c for c in results.cells if c.key in points], "", options)
+    for axes, cells in panels:
         metric = options.y or game_of(cells[0]).score
         horizons = sorted({horizon for cell in cells for horizon in cell.horizons})
         axes.set_ylabel(metric_label(metric, options))
@@ -55,7 +48,7 @@ def curve(results: StoredRows, options: Options) -> Figure:
             axes.set(xticks=[], xlim=(-1, len(cells)), xlabel=f"T = {number(horizons[0])}")
         else:
             if metric == "regret":
-                _draw_bounds(chart, axes, results, cells, horizons)
+                _draw_bounds(chart, axes, cells, horizons)
             scale_to_spacing(axes, horizons)
             _mark_breaks(chart, axes, cells[0], horizons)
         if metric in PER_ROUND:
@@ -70,14 +63,9 @@ def curve(results: StoredRows, options: Options) -> Figure:
 def slope(results: StoredRows, options: Options) -> Figure:
     """The slope of mean regret on ln T between neighbouring horizons."""
     cells_with_regret_curves(results.cells)
-    groups = [
-        fitted for cells in cells_by_instance(results) if (fitted := list(filter(has_slope, cells)))
-    ]
-    if not groups:
-        raise RegretlabError("a slope needs regret at two horizons; choose or run more")
-    titles = [cells[0].instance.label for cells in groups]
-    chart = Chart(results, titles, "horizon T", METRICS["slope"].label, options)
-    for axes, cells in zip(chart.panels, groups, strict=True):
+    fitted = cells_with_metric(results, "slope")
+    chart, panels = _chart(results, fitted, METRICS["slope"].label, options)
+    for axes, cells in panels:
         span = [min(c.horizons[0] for c in cells), max(c.horizons[-1] for c in cells)]
         bound = game_of(cells[0]).constants(cells[0]).lai_robbins
         sizes = [bound]
@@ -97,33 +85,26 @@ def slope(results: StoredRows, options: Options) -> Figure:
     return chart.finish()
 
 
-def _points(results: StoredRows, metric: str | None) -> dict[str, list[Point]]:
-    """The line of each cell that has the metric, by the cell's key."""
-    points = {}
-    for cell in cells_with_rows(results):
-        if metric is None or METRICS[metric].applies(cell):
-            line = at_horizons(results, cell, metric or game_of(cell).score)
-            if any(point.mean is not None for point in line):
-                points[cell.key] = line
-    if metric and not points:
-        raise RegretlabError(f"{lacking(metric)}, and these results have none; choose another y")
-    return points
+def _chart(
+    results: StoredRows, cells: Sequence[CellRecord], ylabel: str, options: Options
+) -> tuple[Chart, Iterator[tuple[Axes, list[CellRecord]]]]:
+    groups = cells_by_instance(replace(results, cells=tuple(cells)))
+    chart = Chart(
+        results, [group[0].instance.label for group in groups], "horizon T", ylabel, options
+    )
+    chart.note_cells(cells)
+    return chart, zip(chart.panels, groups, strict=True)
 
 
 def _mark_breaks(chart: Chart, axes: Axes, cell: CellRecord, horizons: Sequence[int]) -> None:
-    last = horizons[-1]
-    if not (rounds := breaks(cell, last)):
-        return
-    if "breaks" not in cell.instance.settings():
-        chart.notes.append(
-            "The means change at different rounds for each horizon, so no change is marked."
-        )
-        return
     left, right = axes.get_xlim()
-    if len(shown := [each for each in rounds if left < each < min(right, last)]) > MAX_BREAKS:
-        chart.notes.append(f"The means change {len(shown):,} times, which is too often to mark.")
-    elif shown:
-        for each in shown:
+    rounds = [each for each in breaks(cell, horizons[-1]) if left < each < min(right, horizons[-1])]
+    if rounds and (len(rounds) > MAX_BREAKS or "breaks" not in cell.instance.settings()):
+        chart.notes.append(
+            "No change of the means is marked, since there are too many or they move with T."
+        )
+    elif rounds:
+        for each in rounds:
             axes.axvline(each, **BREAK, zorder=1.8)
         chart.legend_entries["the means change"] = BREAK
 
@@ -136,25 +117,17 @@ def _note_tuned(chart: Chart, cells: Sequence[CellRecord]) -> None:
 
 
 def _draw_bounds(
-    chart: Chart,
-    axes: Axes,
-    results: StoredRows,
-    cells: Sequence[CellRecord],
-    horizons: Sequence[int],
+    chart: Chart, axes: Axes, cells: Sequence[CellRecord], horizons: Sequence[int]
 ) -> None:
+    def mean_of(cell: CellRecord, column: str) -> Matrix:
+        return np.array([estimate.mean for estimate in means(chart.results, cell, column)])
+
     for cell in cells:
-        _guarantee(chart, axes, results, cell)
+        if (regret := game_of(cell).guaranteed_regret(cell, partial(mean_of, cell))) is not None:
+            chart.theory(axes, "the policy's guarantee", cell.horizons, regret, cell.policy.label)
     if constant := game_of(cells[0]).constants(cells[0]).lai_robbins:
         late = [horizon for horizon in horizons if horizon > 1]
         chart.theory(axes, "Lai–Robbins · ln T", late, constant * np.log(late))
-
-
-def _guarantee(chart: Chart, axes: Axes, results: StoredRows, cell: CellRecord) -> None:
-    def mean_of(column: str) -> Matrix:
-        return np.array([estimate.mean for estimate in means(results, cell, column)])
-
-    if (regret := game_of(cell).guaranteed_regret(cell, mean_of)) is not None:
-        chart.theory(axes, "the policy's guarantee", cell.horizons, regret, cell.policy.label)
 
 
 def _spaced(horizons: Sequence[int]) -> list[int]:

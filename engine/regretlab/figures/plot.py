@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from pydantic import Field
@@ -21,9 +22,9 @@ from regretlab.common.paths import output_file
 from regretlab.errors import RegretlabError
 from regretlab.figures import at_horizon, boxes, over_time, style
 from regretlab.figures.by_parameter import by_parameter
-from regretlab.figures.lines import swept
+from regretlab.figures.lines import swept_parameters
 from regretlab.figures.options import Options, Scale
-from regretlab.store.stored import Horizons, Labels, StoredRows, listed, parameters_of
+from regretlab.store.stored import Horizons, Labels, StoredRows, listed
 
 SUFFIXES = (".pdf", ".svg", ".png")
 MAX_QUANTILES = 20
@@ -35,20 +36,11 @@ def _curve(results: StoredRows, options: Options) -> Figure:
     if not options.x and len({h for cell in cells for h in cell.horizons}) == 1:
         options = replace(options, x=next(iter(swept_parameters(results)), ()))
     against_parameter = set(options.x) - {"horizon"}
-    if against_parameter and "horizon" in options.x:
-        raise RegretlabError("only parameters of policies can share the x axis; choose one x")
     if options.start is not None and not (against_parameter and options.y == "slope"):
         raise RegretlabError("the start of a fit needs y = slope, with a parameter as x; remove it")
     if against_parameter:
         return by_parameter(results, options)
     return (over_time.slope if options.y == "slope" else over_time.curve)(results, options)
-
-
-def swept_parameters(results: StoredRows) -> list[list[str]]:
-    """The choices of x that give lines of several points, with the longest first."""
-    names = {(each.owner, each.key): each.name for each in parameters_of(results)}
-    choices = swept(cells_with_rows(results))
-    return [[names[each.owner, each.key] for each in choice] for choice in choices]
 
 
 # Each kind's function, the options that it takes besides those of all kinds, and those it sets.
@@ -166,8 +158,7 @@ def plot(
 
 
 def _axes(ax: Any) -> list[Axes]:
-    rows = [] if ax is None else ax if isinstance(ax, list | tuple) else [ax]
-    axes = [each for row in rows for each in (row if isinstance(row, list) else [row])]
+    axes = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
     if ax is not None and not (axes and all(isinstance(each, Axes) for each in axes)):
         raise RegretlabError(f"ax = {brief(ax)}: it should be a Matplotlib Axes, or a list of them")
     return axes

@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.mathtext import MathTextParser
-from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from regretlab.common.messages import brief, printable
 from regretlab.errors import RegretlabError
+from regretlab.figures.options import DEFAULTS, Options
 from regretlab.tables.digits import number
 from regretlab.tables.escape import MATH
 
@@ -57,22 +57,17 @@ class PrintFigure(Figure):
 
 
 def panels(
-    titles: Sequence[str],
-    *,
-    xlabel: str,
-    ylabel: str,
-    width: float | None = None,
-    given: Sequence[Axes] = (),
+    titles: Sequence[str], xlabel: str, ylabel: str, options: Options = DEFAULTS
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with a panel for each title, row by row. `given` axes keep the user's style."""
-    if given:
-        for axes, title in zip(given, titles, strict=True):
-            axes.set_title(
-                _wrapped(title, round(13 * _inches(axes))), fontsize="medium", **PLAIN_TEXT
-            )
+    """A figure with a panel for each title, row by row. The user's own axes keep their style."""
+    text = _user_text(options.math)
+    if options.axes:
+        for axes, title in zip(options.axes, titles, strict=True):
+            axes.set_title(_wrapped(title, round(13 * _inches(axes))), fontsize="medium", **text)
             axes.set(xlabel=xlabel, ylabel=ylabel)
-        root: Any = given[0].get_figure(root=True)
-        return root, list(given)
+        root: Any = options.axes[0].get_figure(root=True)
+        return root, list(options.axes)
+    width = options.width
     count = len(titles)
     columns = count if count <= 3 else min(5, math.ceil(math.sqrt(count)))
     if width:
@@ -85,7 +80,7 @@ def panels(
     for index, title in enumerate(titles):
         axes = figure.add_subplot(rows, columns, index + 1)
         characters = round(14 * (width / columns - 0.5))
-        axes.set_title(_wrapped(title, characters), fontsize=9, y=1, **PLAIN_TEXT)
+        axes.set_title(_wrapped(title, characters), fontsize=9, y=1, **text)
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8)
         axes.grid(color="0.92", linewidth=0.6)
@@ -178,31 +173,22 @@ def quantile_bands(
     return entries
 
 
-def name_ticks(axes: Axes, names: Sequence[str]) -> None:
-    """Name the places 0, 1, 2, … on the x axis with the user's text."""
+def name_ticks(axes: Axes, names: Sequence[str], math: bool) -> float:
+    """Name the places 0, 1, 2, … on the x axis, and return the inches that slanted names need."""
     labels = [_wrapped(name, 28) for name in names]
-    crowded = max(map(len, labels)) * len(labels) > 13 * _inches(axes)
-    slant = {"rotation": 35 if len(labels) < 10 else 90, "ha": "right", "va": "center"}
-    layout: dict[str, Any] = slant | {"rotation_mode": "anchor"} if crowded else {}
-    axes.set_xticks(range(len(labels)), labels, **layout, **PLAIN_TEXT)
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    angle = 0 if longest * len(labels) <= 13 * _inches(axes) else 35 if len(labels) < 10 else 90
+    slant: dict[str, Any] = (
+        {"ha": "right", "va": "center", "rotation_mode": "anchor"} if angle else {}
+    )
+    axes.set_xticks(range(len(labels)), labels, rotation=angle, **slant, **_user_text(math))
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.grid(False, axis="x")
+    return 0.065 * longest * np.sin(np.radians(angle))
 
 
-def make_room_for_ticks(figure: Figure) -> None:
-    """Let the figure grow by the height of slanted names, which would squeeze the panels."""
-    heights = [
-        0.065 * max(map(len, text.get_text().split("\n"))) * math.sin(math.radians(angle))
-        for axes in figure.axes
-        for text in named_ticks(axes)
-        if (angle := text.get_rotation())
-    ]
-    rows = len({axes.get_position().y0 for axes in figure.axes})
-    figure.set_figheight(figure.get_figheight() + rows * max(heights, default=0))
-
-
-def named_ticks(axes: Axes) -> list[Text]:
-    return [tick.label1 for tick in axes.xaxis.majorTicks if not tick.label1.get_parse_math()]
+def grow(figure: Figure, inches: float) -> None:
+    figure.set_figheight(figure.get_figheight() + inches)
 
 
 def literal(label: str, math: bool) -> str:
@@ -210,18 +196,15 @@ def literal(label: str, math: bool) -> str:
     return printable(label) if math else printable(label).replace("$", r"\$")
 
 
-def typeset(texts: Iterable[Text]) -> None:
-    """Set what lies between dollar signs as mathematics."""
-    parser = MathTextParser("path")
-    for text in texts:
-        for formula in MATH.findall(text.get_text()):
-            try:
-                parser.parse(formula)
-            except (ValueError, RecursionError):
-                raise RegretlabError(
-                    f"Matplotlib cannot typeset {brief(formula)}; mend that label, or omit math"
-                ) from None
-        text.set_parse_math(True)
+def check_math(labels: Iterable[str]) -> None:
+    """Refuse a formula now, since Matplotlib would fail on it only when the figure is saved."""
+    for formula in MATH.findall("\n".join(map(printable, labels))):
+        try:
+            MathTextParser("path").parse(formula)
+        except (ValueError, RecursionError):
+            raise RegretlabError(
+                f"Matplotlib cannot typeset {brief(formula)}; mend that label, or omit math"
+            ) from None
 
 
 def theory(axes: Axes, x: ArrayLike, y: ArrayLike, line_style: LineStyle = THEORY) -> None:
@@ -230,8 +213,10 @@ def theory(axes: Axes, x: ArrayLike, y: ArrayLike, line_style: LineStyle = THEOR
 
 
 def legend(
-    place: Figure | Axes, entries: Mapping[str, LineStyle] | Sequence[tuple[str, LineStyle]]
-) -> list[Text]:
+    place: Figure | Axes,
+    entries: Mapping[str, LineStyle] | Sequence[tuple[str, LineStyle]],
+    math: bool = False,
+) -> None:
     """One legend: inside a panel, or below a figure's panels, for which the figure grows."""
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
     handles = [Line2D([], [], **line_style) for _, line_style in pairs]
@@ -254,11 +239,9 @@ def legend(
             columnspacing=1.2,
             handletextpad=0.5,
         )
-        lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / columns)
-        place.set_figheight(place.get_figheight() + 0.18 * lines)
+        grow(place, 0.18 * np.ceil(sum(label.count("\n") + 1 for label in labels) / columns))
     for text in box.get_texts():
-        text.set(**PLAIN_TEXT)
-    return box.get_texts()
+        text.set(**_user_text(math))
 
 
 def caption(place: Figure | Axes, text: str) -> None:
@@ -275,7 +258,11 @@ def caption(place: Figure | Axes, text: str) -> None:
         place.annotate(text, (0.5, 0), xycoords=place.xaxis.label, **below | look)
     else:
         place.suptitle(text, **look)
-        place.set_figheight(place.get_figheight() + 0.13 * (text.count("\n") + 1))
+        grow(place, 0.13 * (text.count("\n") + 1))
+
+
+def _user_text(math: bool) -> dict[str, Any]:
+    return PLAIN_TEXT | {"parse_math": math}
 
 
 def _inches(place: Figure | Axes) -> float:

@@ -26,8 +26,8 @@ from regretlab.common.messages import counted, printable
 from regretlab.common.paths import expanded, output_file
 from regretlab.errors import RegretlabError
 from regretlab.figures.at_horizon import has_pulls
-from regretlab.figures.lines import has_gaps
-from regretlab.figures.plot import plot, swept_parameters
+from regretlab.figures.lines import has_gaps, swept_parameters
+from regretlab.figures.plot import plot
 from regretlab.games import game_of
 from regretlab.reporting import recipe, records
 from regretlab.store.stored import Horizons, Labels, StoredRows, listed

@@ -1,9 +1,8 @@
 """Tables of what was played, made from the manifest without reading any rows."""
 
-import json
-import textwrap
 from collections.abc import Iterable, Sequence
 
+from regretlab.catalogue.labels import assignments
 from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.store.stored import StoredRows
 from regretlab.tables import Table
@@ -14,7 +13,7 @@ def entries(noun: str, records: Iterable[EntryRecord]) -> Table:
     """Instances or policies, with every parameter."""
     key = "kind" if noun == "instance" else "name"
     return Table(
-        {noun: record.label, key: record.name, "parameters": _parameters(record)}
+        {noun: record.label, key: record.name, "parameters": assignments(record.settings())}
         for record in {record.label: record for record in records}.values()
     )
 
@@ -47,20 +46,6 @@ def versions(results: StoredRows) -> dict[str, list[str]]:
         for library, version in cell.libraries.items():
             found.setdefault(library, set()).add(version)
     return {library: sorted(each) for library, each in found.items()}
-
-
-def _parameters(record: EntryRecord) -> str:
-    return ", ".join(
-        f"{key} = {textwrap.shorten(_exactly(value), 200, placeholder=' …')}"
-        for key, value in record.settings().items()
-    )
-
-
-def _exactly(value: object) -> str:
-    if isinstance(value, dict):
-        pairs = (f"{key} = {_exactly(part)}" for key, part in value.items() if part is not None)
-        return f"{{ {', '.join(pairs)} }}"
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _span(horizons: Sequence[int]) -> str:

@@ -3,11 +3,16 @@
 import math
 from itertools import pairwise
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from regretlab.analysis.expectation import means
+from regretlab.analysis.selection import cells_by_instance, cells_with_rows
 from regretlab.figures import style
+from regretlab.figures.chart import Chart
+from regretlab.figures.options import Options
 from regretlab.results import Results
-from regretlab.studies.common import draw, grouped
+from regretlab.studies.common import grouped
 from regretlab.tables import Table, TableColumn
 
 
@@ -41,14 +46,12 @@ def bayesian(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         title="Expected regret on random instances",
         notes=["On one instance the slope would level off. Here regret/ln² T does."],
     )
-    figure, (axes,) = style.panels([""], xlabel="ln² T", ylabel="mean regret")
-    line_styles = style.line_styles(policy for _, policy in curves)
-    for (_, policy), curve in curves.items():
-        points = [row | {"square": math.log(row["horizon"]) ** 2} for row in curve]
-        draw(axes, points, ("square", "mean", "low", "high"), line_styles[policy])
-    style.caption(figure, "A straight line is growth as ln² T.")
-    style.legend(figure, line_styles)
-    return [table], {"bayesian": figure}
+    chart = Chart(results, [""], "ln² T", "mean regret")
+    for cell in cells_with_rows(results):
+        squares = np.log(cell.horizons) ** 2
+        chart.line(chart.panels[0], cell.policy.label, squares, means(results, cell))
+    chart.notes.append("A straight line is growth as ln² T.")
+    return [table], {"bayesian": chart.finish()}
 
 
 def both_worlds(results: Results) -> tuple[list[Table], dict[str, Figure]]:
@@ -66,7 +69,7 @@ def randomise(results: Results) -> tuple[list[Table], dict[str, Figure]]:
 
 
 def _growth(results: Results, title: str) -> tuple[Table, Figure]:
-    """How fast regret grows: its exponent, and its curves on log scales beside √T and T."""
+    """How fast regret grows: its exponent, and its curves on log scales beside √T."""
     exponents = {(row["instance"], row["policy"]): row["exponent"] for row in results.slope()}
     curves = grouped(results.summary(), "instance", "policy")
     rows = [
@@ -85,19 +88,12 @@ def _growth(results: Results, title: str) -> tuple[Table, Figure]:
         title=title,
         notes=["The exponent is 1 for linear regret and 1/2 for √T. For ln T it falls towards 0."],
     )
-
-    instances = list(dict.fromkeys(instance for instance, _ in curves))
-    figure, panels = style.panels(instances, xlabel="horizon T", ylabel="mean regret")
-    line_styles = style.line_styles(policy for _, policy in curves)
-    for instance, axes in zip(instances, panels, strict=True):
-        own = {policy: curve for (label, policy), curve in curves.items() if label == instance}
-        for policy, curve in own.items():
-            draw(axes, curve, ("horizon", "mean", "low", "high"), line_styles[policy])
-        horizons = sorted({row["horizon"] for curve in own.values() for row in curve})
+    groups = cells_by_instance(results)
+    titles = [cells[0].instance.label for cells in groups]
+    chart = Chart(results, titles, "horizon T", "mean regret", Options(notes=False))
+    for axes, cells in zip(chart.panels, groups, strict=True):
+        for cell in cells:
+            chart.line(axes, cell.policy.label, cell.horizons, means(results, cell))
         style.logarithmic(axes, "xy")
-        low, high = axes.get_ylim()
-        style.theory(axes, horizons, [horizon**0.5 for horizon in horizons])
-        style.theory(axes, horizons, horizons, style.LIMIT)
-        axes.set_ylim(low, high)
-    style.legend(figure, line_styles | {"√T": style.THEORY, "T": style.LIMIT})
-    return table, figure
+        chart.theory(axes, "√T", cell.horizons, np.sqrt(cell.horizons))
+    return table, chart.finish()

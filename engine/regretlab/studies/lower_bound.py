@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from regretlab.analysis.expectation import mean_pulls, means
 from regretlab.analysis.selection import cells_with_rows
 from regretlab.figures import style
-from regretlab.figures.chart import Chart, scale_to_fit
+from regretlab.figures.chart import Chart
 from regretlab.games.lookup import fixed_means
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
@@ -24,9 +24,10 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     good = results.select(policy=REASONABLE)
     slopes = good.slope()
     tables = [_against_bounds(good, slopes), _unreasonable_policies(results.select(PAIR))]
+    swept = [cell.instance.label for cell in good.cells if cell.instance.shown]
     figures = {
         "bounds": _over_time(good.select(PAIR[0])),
-        "complexity": _against_complexity(good, slopes),
+        "complexity": good.plot(x="complexity", y="slope", instance=swept, notes=False),
         "reasonableness": results.plot(instance=PAIR),
     }
     hidden = "On I′, second-best and fixed-arm pull the same arm, so their lines coincide."
@@ -107,21 +108,4 @@ def _over_time(results: Results) -> Figure:
     for axes, key in ((pulls, "pull_bound"), (regret, "regret_bound")):
         chart.theory(axes, BOUND, horizons, [arm[key] for arm in bad_arm_bounds])
         style.logarithmic(axes, "x")
-    return chart.finish()
-
-
-def _against_complexity(results: Results, slopes: Table) -> Figure:
-    chart = Chart(
-        results, ["a point for each instance"], "c*(I) = Σ 1/Δ", "slope of regret on ln T"
-    )
-    (axes,) = chart.panels
-    rows = sorted(slopes, key=lambda row: row["complexity"])
-    for policy in REASONABLE:
-        own = [row for row in rows if row["policy"] == policy]
-        x, y, low, high = ([r[key] for r in own] for key in ("complexity", "slope", "low", "high"))
-        style.bars(axes, x, y, low, high, chart.line_style(policy))
-    x, y = ([row[key] for row in rows] for key in ("complexity", "lai_robbins"))
-    chart.theory(axes, "Lai–Robbins", x, y)
-    style.logarithmic(axes, "x")
-    scale_to_fit(axes, [row["slope"] for row in rows])
     return chart.finish()

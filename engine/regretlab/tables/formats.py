@@ -33,7 +33,8 @@ class Formatted(NamedTuple):
 
 
 def as_json(rows: Sequence[dict[str, Any]]) -> str:
-    return "[" + ",\n ".join(map(json.dumps, rows)) + "]"
+    finite = json.loads(json.dumps(rows), parse_constant=lambda _: None)  # JSON has no ∞ or NaN.
+    return "[" + ",\n ".join(map(json.dumps, finite)) + "]"
 
 
 def as_csv(keys: list[str], rows: Sequence[dict[str, Any]]) -> str:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from math import isfinite
 from typing import Any, NamedTuple
 
 from regretlab.common.messages import brief, printable, suggestion
@@ -169,7 +168,7 @@ class Table(list[Row]):
         if not isinstance(math, bool):
             raise RegretlabError(f"math = {brief(math)}: it should be true or false")
         if format == Format.JSON:
-            return formats.as_json(_finite(self))
+            return formats.as_json(self)
         if format == Format.CSV:
             return formats.as_csv(self._keys(), self)
         return formats.ROUNDED[format](self._formatted()._replace(math=math))
@@ -231,15 +230,3 @@ def import_pandas() -> Any:
     except ImportError:
         raise RegretlabError("to_pandas needs pandas; install it with pip install pandas") from None
     return pandas
-
-
-def _finite(value: Any) -> Any:
-    """Replace infinity and NaN with None, since JSON has neither."""
-    match value:
-        case float():
-            return value if isfinite(value) else None
-        case dict():
-            return {key: _finite(part) for key, part in value.items()}
-        case list() | tuple():
-            return [_finite(part) for part in value]
-    return value

@@ -123,7 +123,9 @@ def test_many_policies_without_the_parameter_are_left_out_and_named():
     results = variants({"name": "ucb1", "alpha": ALPHAS}, {"name": bonus, "c": list(range(7))})
     figure = results.plot(x="alpha")
     assert list(lines(figure.axes[0])) == ["ucb1"]
-    assert "they have no alpha: bonus(c=0)" in " ".join(figure.get_suptitle().split())
+    assert "for lack of alpha or the horizon shown: bonus(c=0)" in " ".join(
+        figure.get_suptitle().split()
+    )
 
 
 def test_a_variant_that_leaves_the_parameter_unset_is_level():
