@@ -1,8 +1,12 @@
 """Tables for a paper: a row for each policy, and a column for each instance."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from statistics import NormalDist
 
+from regretlab.analysis.compare import compare
 from regretlab.analysis.expectation import means
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, general_notes
@@ -21,13 +25,14 @@ FOOTNOTES = {
     "‡": f"{CAPPED_MEANING}.",
     "§": f"{RARE_RUNS} over a quarter of this mean, so a typical run does better.",
 }
+BOLD_MEANING = "Bold: the least in its column, and those that are not significantly above it."
 THEORY = {"lai_robbins": "Lai–Robbins", "complexity": "c*"}
 WIDEST_HEADINGS = 60  # characters in all; more would not fit across a page
 # By each column's key: its instance, and what its heading says besides the instance's label.
 Columns = dict[str, tuple[EntryRecord, list[str]]]
 
 
-def mean_table(results: StoredRows) -> Table:
+def mean_table(results: StoredRows, bold: bool = False) -> Table:
     """Mean ± standard error, at the last horizon that an instance's policies share."""
     groups = list(map(at_last_shared_horizon, cells_by_instance(results)))
     horizons = {cells[0].horizons[0] for cells in groups}
@@ -40,22 +45,28 @@ def mean_table(results: StoredRows) -> Table:
         if len(scores) > 1 or cells[0].instance.label == "policy":  # The first column has that key.
             details.append(_score_name(cells[0]))
         columns[key := _with_details(cells[0].instance.label, details)] = cells[0].instance, details
+        best = _best_means(results, cells) if bold else set()
         for cell in cells:
             tail = tail_of(results, cell)
             (estimate,) = means(results, cell, game_of(cell).score, tail=tail)
             marks = "†" * estimate.dominated + "‡" * bool(capped_horizons(results, cell))
             marks += "§" * bool(tail.shares[0] >= LARGE_SHARE)
             text = with_error(estimate.mean or 0.0, estimate.se)
-            rows[cell.policy.label][key] = Number(text + marks)
+            rows[cell.policy.label][key] = _entry(text, marks, cell.policy.label in best)
             marks_used.update(marks)
     at_horizon = f" at T = {number(min(horizons))}" if len(horizons) == 1 else ""
     title = f"Mean {' or '.join(sorted(scores))} ± standard error{at_horizon}"
     footnotes = [f"{mark} {FOOTNOTES[mark]}" for mark in sorted(marks_used)]
-    return _table(rows.values(), columns, title, general_notes(results) + footnotes)
+    return _table(
+        rows.values(), columns, title, general_notes(results) + footnotes + [BOLD_MEANING] * bold
+    )
 
 
 def slope_table(
-    results: StoredRows, fits: Sequence[Row], footnotes: Mapping[str, tuple[str, str]]
+    results: StoredRows,
+    fits: Sequence[Row],
+    footnotes: Mapping[str, tuple[str, str]],
+    bold: bool = False,
 ) -> Table:
     """Slope ± standard error, above the instances' constants.
 
@@ -66,9 +77,9 @@ def slope_table(
     instances = {cell.instance.label: cell.instance for cell in results.cells}
     columns: Columns = {}
     windows, used = defaultdict(set), dict[str, str]()
+    fits = [fit for fit in fits if fit["slope"] is not None]
+    best = _best_slopes(fits) if bold else set()
     for fit in fits:
-        if fit["slope"] is None:
-            continue
         label = fit["instance"]
         key = _with_details(label, ["slope"] * (label == "policy"))
         columns[key] = instances[label], []
@@ -78,7 +89,8 @@ def slope_table(
             if note in fit["note"]
         }
         used |= marks
-        rows[fit["policy"]][key] = Number(with_error(fit["slope"], fit["se"]) + "".join(marks))
+        text = with_error(fit["slope"], fit["se"])
+        rows[fit["policy"]][key] = _entry(text, "".join(marks), (label, fit["policy"]) in best)
         windows[f"from T = {number(fit['from'])} to {number(fit['to'])}"].add(fit["policy"])
         for constant, name in THEORY.items():
             if fit[constant] is not None:
@@ -91,7 +103,43 @@ def slope_table(
             f"Fitted {window}: {', '.join(sorted(names))}." for window, names in windows.items()
         ]
     known = [row for row in constants.values() if len(row) > 1]
-    return _table([*rows.values(), *known], columns, title, [*notes, *used.values()])
+    return _table(
+        [*rows.values(), *known], columns, title, [*notes, *used.values(), *[BOLD_MEANING] * bold]
+    )
+
+
+def _best_means(results: StoredRows, cells: Sequence[CellRecord]) -> set[str]:
+    """The policy with the least mean, and those that `compare` does not put behind it."""
+
+    def rank(cell: CellRecord) -> tuple[bool, float]:  # A capped mean is too low.
+        (estimate,) = means(results, cell, game_of(cell).score)
+        return bool(capped_horizons(results, cell)), estimate.mean or 0.0
+
+    best = min(cells, key=rank).policy.label
+    rows = compare(replace(results, cells=tuple(cells)), baseline=best) if cells[1:] else ()
+    return {best} | {row["policy"] for row in rows if row["better"] != best}
+
+
+def _best_slopes(fits: Sequence[Row]) -> set[tuple[str, str]]:
+    """The labels of each instance's least slope, and of those that are not significantly larger.
+
+    The windows may differ, so runs are not paired. The level is 5%, with Bonferroni's correction.
+    """
+    by_instance, best = defaultdict(list), set()
+    for fit in fits:
+        by_instance[fit["instance"]].append(fit)
+    for instance, own in by_instance.items():
+        least = min(own, key=lambda fit: fit["slope"])
+        z = NormalDist().inv_cdf(1 - 0.025 / max(1, len(own) - 1))
+        for fit in own:
+            errors = [math.inf if each["se"] is None else each["se"] for each in (fit, least)]
+            if fit["slope"] - least["slope"] <= z * math.hypot(*errors):
+                best.add((instance, fit["policy"]))
+    return best
+
+
+def _entry(text: str, marks: str, bold: bool) -> Number:
+    return Number(f"**{text}**{marks}" if bold else text + marks)
 
 
 def _score_name(cell: CellRecord) -> str:

@@ -1,6 +1,7 @@
 """Numbers as text, with no more digits than their error supports."""
 
 import math
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +9,7 @@ PLAIN_POWERS = range(-4, 7)  # the powers of ten that are written out in full
 # A value within this fraction of an end of its interval is not rounded by the interval's width.
 NEAR_END = 0.05
 LONGEST_LIST = 10  # A longer list of numbers is cut.
+BOLD = re.compile(r"\*\*(.+?)\*\*")  # A Number marks its bold part as Markdown does.
 
 
 class Number(str):

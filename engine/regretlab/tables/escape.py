@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from regretlab.tables.digits import Number
+from regretlab.tables.digits import BOLD, Number
 
 MATH = re.compile(r"((?<!\\)\$.+?(?<!\\)\$)")
 
@@ -16,8 +16,16 @@ _LATEX = {character: f"{{{character}}}" for character in "[]*`"} | {
     '"': r"\texttt{\char34}",
     "𝓘": r"\ensuremath{\mathcal{I}}",
 }
-# About half of pylatexenc's commands need a package, so it is given only these characters.
-_PLAIN_LATEX = re.compile(r"(?![ÐÞðþĄąĐđĘęĮįŉŊŋŲų])[ -~À-žΑ-ω–—‘’“”°−±·√∞≤≥≠≈→‖′†‡§…]")
+# Many of pylatexenc's commands need a package or have the wrong accent, so it is given only these.
+_PLAIN_LATEX = re.compile(r"[ -~ÆæØøßıĲĳŁłŒœΑ-ω–—‘’“”°−±×÷·√∞≤≥≠≈→‖′†‡§…]")
+_ABOVE = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c",
+        "`'^~=u.\"rHv",
+        strict=True,
+    )
+)
+_ACCENTS = _ABOVE | {"\u0323": "d", "\u0327": "c", "\u0331": "b"}
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 _IN_NUMBERS = str.maketrans(
     {"±": r"\pm", "∞": r"\infty", "…": r"\ldots", "†": r"{}^\dagger", "‡": r"{}^\ddagger"}
@@ -52,6 +60,7 @@ def latex(text: str) -> str:
     if isinstance(text, Number):
         formula = re.sub(r"(?<![\d.])1e(-?\d+)", r"10^{\1}", text).replace(" [", r"\;[")
         formula = re.sub(r"e(-?\d+)", r"\\times 10^{\1}", formula)
+        formula = BOLD.sub(r"\\mathbf{\1}", formula)
         return f"${formula.translate(_IN_NUMBERS)}$"
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", text)))
     return re.sub("-(?=-)", "-{}", escaped)  # Two hyphens would become a dash.
@@ -63,6 +72,10 @@ def _latex_character(character: str) -> str:
 
     if character in _LATEX:
         return _LATEX[character]
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        dotless = letter in "ij" and accents[0] in _ABOVE
+        return "\\" + _ACCENTS[accents[0]] + "{" + "\\" * dotless + letter + "}"
     if _PLAIN_LATEX.match(character):
         command = unicode_to_latex(character, unknown_char_warning=False)
         if command.isascii():

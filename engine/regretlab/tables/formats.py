@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from regretlab.common.messages import printable
 from regretlab.tables import escape
+from regretlab.tables.digits import BOLD, Number
 
 NARROWEST_WRAPPED = 40  # A long last column is wrapped only if it can be at least this wide.
 
@@ -55,7 +56,9 @@ def as_text(table: Formatted) -> str:
     rule = lines[1]
     room = screen - rule.rfind(" ") - 1  # what the other columns leave for the last
     if len(rule) > screen and room >= max(NARROWEST_WRAPPED, len(table.headings[-1])):
-        lines = _aligned_lines(table, maxcolwidths=[*(None for _ in table.headings[1:]), room])
+        # tabulate can wrap, but it would read a label such as 1,000 as a number.
+        rows = [[*others, textwrap.fill(last, room)] for *others, last in table.rows]
+        lines = _aligned_lines(table._replace(rows=rows))
     notes = [textwrap.fill(note, min(screen, 100), subsequent_indent="  ") for note in table.notes]
     return _paragraphs(table.title, "\n".join(lines).rstrip("\n"), "\n".join(notes))
 
@@ -87,7 +90,7 @@ def as_html(table: Formatted) -> str:
 
     def line(tag: str, cells: Sequence[str]) -> str:
         parts = (
-            f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side}">{_html_cell(cell)}</{tag}>'
             for cell, side in zip(cells, sides, strict=True)
         )
         return f"<tr>{''.join(parts)}</tr>\n"
@@ -101,9 +104,14 @@ def as_html(table: Formatted) -> str:
     )
 
 
-def _aligned_lines(table: Formatted, **options: Any) -> list[str]:
+def _html_cell(cell: str) -> str:
+    text = html.escape(cell)
+    return BOLD.sub(r"<strong>\1</strong>", text) if isinstance(cell, Number) else text
+
+
+def _aligned_lines(table: Formatted) -> list[str]:
     """The headings are passed as a row, since tabulate would widen each by two spaces."""
-    text = _tabulated([table.headings, *table.rows], table.numeric, tablefmt="simple", **options)
+    text = _tabulated([table.headings, *table.rows], table.numeric, tablefmt="simple")
     rule, headings, *rows, _ = text.split("\n")
     return [headings, rule, *rows]
 

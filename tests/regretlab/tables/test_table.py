@@ -4,13 +4,16 @@ import json
 import math
 import shutil
 import subprocess
+import unicodedata
 
 import pandas
 import pytest
 from markdown_it import MarkdownIt
+from pylatexenc.latex2text import LatexNodes2Text
 
 from regretlab import RegretlabError
 from regretlab.tables import Table, TableColumn
+from regretlab.tables.escape import latex
 from tests.regretlab.labels import HOSTILE
 
 ROWS = [
@@ -57,6 +60,13 @@ def test_a_long_last_column_is_wrapped_to_the_terminal(monkeypatch):
     assert [line[8:].split() for line in lines[2:]] == [["word"] * 10] * 3
 
 
+@pytest.mark.parametrize("label", ["1,000", "False", "1e5", "007", "None", "nan"])
+def test_a_label_in_a_wrapped_column_stays_as_it_is(monkeypatch, label):
+    monkeypatch.setenv("COLUMNS", "60")
+    lines = Table({"policy": "ucb1", "why": why} for why in (label, "word " * 30)).render()
+    assert lines.splitlines()[2].split() == ["ucb1", label] and len(lines.splitlines()) == 6
+
+
 @pytest.mark.parametrize("format", ["text", "markdown"])
 def test_labels_that_look_like_numbers_are_not_reformatted(format):
     assert {"1e5", "007", "0.10"} <= set(labels(["1e5", "007", "0.10"]).render(format).split())
@@ -96,6 +106,14 @@ def test_labels_stay_text_in_latex():
         r"{[}a{]}\_b \& 50\% \ensuremath{<}b\ensuremath{>}\$x\$ -{}-\ensuremath{\varepsilon}"
         r" & $-1.5\times 10^{9}$ \\"
     )
+
+
+def test_each_accent_in_latex_is_the_letters_own():
+    assert latex("űŰīçǎ") == r"\H{u}\H{U}\={\i}\c{c}\v{a}"
+    for letter in map(chr, range(0xC0, 0x250)):
+        if "[U+" not in (command := latex(letter)):
+            read = LatexNodes2Text().latex_to_text(command)
+            assert unicodedata.normalize("NFC", read.replace("ı", "i")) == letter.replace("ı", "i")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and booktabs")
