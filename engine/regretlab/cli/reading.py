@@ -143,7 +143,11 @@ def plot(
     yscale: Scale = None,
     width: Annotated[float | None, Option(metavar="INCHES", help="Fit this width.")] = None,
     math: Math = False,
-    notes: Annotated[bool, Option(help="Print the notes below the figure.")] = True,
+    notes: Annotated[bool, Option(help="Print the notes on the figure.")] = True,
+    theory: Annotated[bool, Option(help="Draw asymptotes, limits and guarantees.")] = True,
+    highlight: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Make this policy stand out.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="A .pdf, .svg or .png; by default a PDF in DIR.")
     ] = None,
@@ -166,6 +170,8 @@ def plot(
         width=width,
         math=math,
         notes=notes,
+        theory=theory,
+        highlight=highlight,
         out=out,
         **scales,
     )

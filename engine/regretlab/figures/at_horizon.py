@@ -23,6 +23,7 @@ from regretlab.figures import style
 from regretlab.figures.chart import Chart, title_with_horizon
 from regretlab.figures.options import Options
 from regretlab.figures.scales import scale_to_fit
+from regretlab.figures.theory import asymptote
 from regretlab.games import game_of
 from regretlab.games.lookup import has_random_means, stochastic_instance
 from regretlab.store.manifest import CellRecord
@@ -42,7 +43,7 @@ def tail(results: StoredRows, options: Options) -> Figure:
             x, share, low, high = _survival(values, *tilted_regret(results, cell)[0])
             line_style = chart.line_style(cell.policy.label)
             axes.plot(x, share, drawstyle="steps-pre", markevery=[0, -1], **line_style)
-            axes.fill_between(x, low, high, step="pre", color=line_style["color"], **style.BAND)
+            axes.fill_between(x, low, high, step="pre", **style.shade(line_style))
             medians.append(values[len(values) // 2])
             extremes += [x[0], x[-1]]
             least = min(least, share[-1], 1 / len(values))
@@ -122,16 +123,17 @@ def _spread(ascending: Matrix) -> Matrix:
 
 
 def _draw_lower_bound(chart: Chart, axes: Axes, cell: CellRecord) -> None:
-    instance = stochastic_instance(cell.instance)
-    if instance is None or not game_of(cell).constants(cell).lai_robbins:
+    instance, (name, constant) = stochastic_instance(cell.instance), asymptote(cell, cell.horizons)
+    if instance is None or np.isnan(constant) or not game_of(cell).constants(cell).lai_robbins:
         return
     means = instance.fixed_means or ()
     best, log_horizon = max(means), math.log(cell.horizons[0])
-    needed = [
-        log_horizon / instance.family.divergence(m, best) if m < best else np.nan for m in means
-    ]
+    needed = np.array(
+        [log_horizon / instance.family.divergence(m, best) if m < best else np.nan for m in means]
+    )
+    needed[needed > cell.horizons[0]] = np.nan
     x = np.arange(len(means))[:, None] + [-0.45, 0.45, np.nan]
-    chart.theory(axes, "Lai–Robbins: ln T / d(μ, μ*)", x.ravel(), np.repeat(needed, 3))
+    chart.theory(axes, name, x.ravel(), np.repeat(needed, 3))
 
 
 def _label_arms(chart: Chart, axes: Axes, cell: CellRecord) -> None:

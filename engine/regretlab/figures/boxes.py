@@ -38,16 +38,20 @@ def box(results: StoredRows, options: Options) -> Figure:
             outliers = np.unique(stats["fliers"])
             kept = np.linspace(0, len(outliers) - 1, min(len(outliers), MAX_OUTLIERS))
             stats["fliers"] = outliers[kept.round().astype(int)]
-            colour = chart.line_styles[cell.policy.label]["color"]
-            line = {"color": colour, "linewidth": 1}
+            line = style.stroke(chart.line_styles[cell.policy.label])
+            colour, alpha = line["color"], line.get("alpha", 1)
             axes.bxp(
                 [stats],
                 [place],
                 widths=0.6,
                 patch_artist=True,
                 manage_ticks=False,
-                boxprops={"facecolor": (colour, 0.25), "edgecolor": colour},
-                medianprops=line | {"linewidth": 1.6},
+                boxprops={
+                    "facecolor": (colour, 0.25 * alpha),
+                    "edgecolor": (colour, alpha),
+                    "linewidth": line["linewidth"],
+                },
+                medianprops=line | {"linewidth": 1.5 * line["linewidth"], "zorder": 3.5},
                 whiskerprops=line,
                 capprops=line,
                 flierprops=OUTLIERS | {"markerfacecolor": colour},

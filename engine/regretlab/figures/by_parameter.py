@@ -1,6 +1,5 @@
 """A metric against a swept parameter, at the last horizon that a panel's cells share."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -18,6 +17,7 @@ from regretlab.figures.lines import Arrangement, arrange, variables
 from regretlab.figures.options import Options
 from regretlab.figures.points import cells_with_metric, points_of
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing, tick_swept_values
+from regretlab.figures.theory import asymptote
 from regretlab.games import game_of
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import StoredRows
@@ -45,7 +45,7 @@ def by_parameter(results: StoredRows, options: Options) -> Figure:
     titles = [title_with_horizon(name, *(spans[c.key] for c in group)) for name, group in panels]
     xlabel = ", ".join(AXIS_LABELS.get(each.name, each.name) for each in chosen)
     xlabel = xlabel if len(chosen) == 1 else f"x = {xlabel}"
-    chart = Chart(results, titles, xlabel, "", options, list(arranged.line_names.values()))
+    chart = Chart(results, titles, xlabel, "", options, arranged.line_names)
     chart.note_cells([c for c in cells if c.key in points], *options.x, "the horizon shown")
     chart.notes += arranged.notes
     chart.notes += [f"{note}: {some(names, 2, '; ')}." for note, names in warned.items()]
@@ -101,7 +101,8 @@ def _draw_panel(
             raise RegretlabError("a logarithmic axis needs numbers, and x has other values")
         chart.name_ticks(axes, names)
     elif values:
-        _draw_lower_bound(chart, axes, cells, arranged, metric)
+        if metric in ("regret", "slope"):
+            _draw_asymptote(chart, axes, cells, arranged, metric)
         if metric == "error" and options.x == ["delta"]:
             chart.theory(axes, "δ", sorted(set(values)), sorted(set(values)))
         scale_to_spacing(axes, values)
@@ -110,18 +111,15 @@ def _draw_panel(
         scale_to_fit(axes, [points[cell.key].mean for cell in cells], ratio=10)
 
 
-def _draw_lower_bound(
+def _draw_asymptote(
     chart: Chart, axes: Axes, cells: Sequence[CellRecord], arranged: Arrangement, metric: str
 ) -> None:
-    """Lai and Robbins's line, if each x has a single value of it."""
-    if metric not in ("regret", "slope"):
-        return
-    factor = math.log(cells[0].horizons[0]) if metric == "regret" else 1
-    bounds = {
-        (arranged.x(cell), bound * factor)
-        for cell in cells
-        if arranged.x(cell) is not None and (bound := game_of(cell).constants(cell).lai_robbins)
-    }
-    if len(dict(bounds)) == len(bounds) > 1:
-        x, y = zip(*sorted(bounds), strict=True)
-        chart.theory(axes, "Lai–Robbins" + " · ln T" * (metric == "regret"), x, y)
+    """Draw the lower bound's asymptote, if each x has a single value of it."""
+    found = defaultdict(list)
+    for cell in (cell for cell in cells if arranged.x(cell) is not None):
+        name, (constant,) = asymptote(cell, cell.horizons[-1:])
+        found[arranged.x(cell)].append(
+            constant * np.log(cell.horizons[-1]) if metric == "regret" else constant
+        )
+    if all(len(np.unique(bounds)) == 1 for bounds in found.values()):
+        chart.theory(axes, name, sorted(found), [found[x][0] for x in sorted(found)])

@@ -22,6 +22,8 @@ class Options:
     width: float | None = None
     math: bool = False
     notes: bool = True
+    theory: bool = True
+    highlight: Sequence[str] = ()  # the labels of policies
     axes: Sequence[Axes] = ()
 
 

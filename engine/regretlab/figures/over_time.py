@@ -20,6 +20,7 @@ from regretlab.figures.chart import Chart, metric_label
 from regretlab.figures.options import Options
 from regretlab.figures.points import cells_with_metric, points_of
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing
+from regretlab.figures.theory import asymptote
 from regretlab.games import game_of
 from regretlab.games.lookup import breaks
 from regretlab.store.manifest import CellRecord
@@ -43,7 +44,9 @@ def curve(results: StoredRows, options: Options) -> Figure:
             levels = options.quantiles
             quantiles = run_quantiles(results, cell, metric, levels) if levels else None
             x = cell.horizons if len(horizons) > 1 else [index]
-            chart.line(axes, cell.policy.label, x, points[cell.key], quantiles=quantiles)
+            chart.line(
+                axes, cell.policy.label, x, points[cell.key], tuned=cell.tuned, quantiles=quantiles
+            )
         if len(horizons) == 1:
             axes.set(xticks=[], xlim=(-1, len(cells)), xlabel=f"T = {number(horizons[0])}")
         else:
@@ -66,21 +69,21 @@ def slope(results: StoredRows, options: Options) -> Figure:
     fitted = cells_with_metric(results, "slope")
     chart, panels = _chart(results, fitted, METRICS["slope"].label, options)
     for axes, cells in panels:
-        span = [min(c.horizons[0] for c in cells), max(c.horizons[-1] for c in cells)]
-        bound = game_of(cells[0]).constants(cells[0]).lai_robbins
-        sizes = [bound]
+        horizons = sorted({horizon for cell in cells for horizon in cell.horizons})
+        name, bounds = asymptote(cells[0], horizons)
+        sizes = []
         for cell in cells:
             ends = _spaced(cell.horizons)
             slopes = local_slopes(results, cell.at(ends))
             middles = np.sqrt(np.multiply(ends[:-1], ends[1:], dtype=float))
-            chart.line(axes, cell.policy.label, middles, slopes)
+            chart.line(axes, cell.policy.label, middles, slopes, tuned=cell.tuned)
             sizes += [slopes[-1].mean, slopes[len(slopes) // 2].mean]
-            if (limit := game_of(cell).constants(cell).limit) and limit != bound:
-                chart.theory(axes, "the policy's own limit", span, [limit] * 2, cell.policy.label)
-        if bound:
-            chart.theory(axes, "Lai–Robbins", span, [bound] * 2)
+            if (own := game_of(cell).constants(cell)).limit and own.limit != own.lai_robbins:
+                limits = [own.limit] * len(horizons)
+                chart.theory(axes, "the policy's own limit", horizons, limits, cell.policy.label)
+        chart.theory(axes, name, horizons, bounds)
         style.logarithmic(axes, "x")
-        _mark_breaks(chart, axes, cells[0], span)
+        _mark_breaks(chart, axes, cells[0], horizons)
         scale_to_fit(axes, sizes)
     return chart.finish()
 
@@ -125,9 +128,8 @@ def _draw_bounds(
     for cell in cells:
         if (regret := game_of(cell).guaranteed_regret(cell, partial(mean_of, cell))) is not None:
             chart.theory(axes, "the policy's guarantee", cell.horizons, regret, cell.policy.label)
-    if constant := game_of(cells[0]).constants(cells[0]).lai_robbins:
-        late = [horizon for horizon in horizons if horizon > 1]
-        chart.theory(axes, "Lai–Robbins · ln T", late, constant * np.log(late))
+    name, constants = asymptote(cells[0], horizons)
+    chart.theory(axes, name, horizons, constants * np.log(horizons))
 
 
 def _spaced(horizons: Sequence[int]) -> list[int]:

@@ -68,6 +68,8 @@ def plot(
     width: Annotated[float, Field(ge=2, le=50)] | None = None,
     math: bool = False,
     notes: bool = True,
+    theory: bool = True,
+    highlight: Labels = None,
     ax: Any = None,
     out: str | PathLike[str] | None = None,
     instance: Labels = None,
@@ -104,7 +106,11 @@ def plot(
     math : bool, default False
         Whether to typeset what lies between dollar signs in labels.
     notes : bool, default True
-        Whether to print the notes below the figure.
+        Whether to print the notes on the figure.
+    theory : bool, default True
+        Whether to draw the lines that come from formulas, such as the Lai–Robbins asymptote.
+    highlight : str or list of str, optional
+        The policies to draw thicker and on top, chosen as with `policy`. The others fade.
     ax : matplotlib.axes.Axes or list of them, optional
         Where to draw, with one for each panel. By default a new figure is made.
     out : str or path, optional
@@ -141,6 +147,8 @@ def plot(
     for name, value in given.items():
         if value not in (None, [], sets.get(name)) and name not in takes:
             raise RegretlabError(f'the {kind} plot takes no {name}; remove it, or use "curve"')
+    results = selected(results, instance, policy, horizon)
+    highlighted = results.select(policy=highlight).cells if highlight else ()
     options = Options(
         **given | sets,
         xscale=xscale,
@@ -148,10 +156,12 @@ def plot(
         width=width,
         math=math,
         notes=notes,
+        theory=theory,
+        highlight=[cell.policy.label for cell in highlighted],
         axes=_axes(ax),
     )
     _refuse_contradictions(kind, options)
-    figure = draw(selected(results, instance, policy, horizon), options)
+    figure = draw(results, options)
     if out is not None:
         save(figure, out)
     return figure

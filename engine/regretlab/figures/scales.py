@@ -1,15 +1,42 @@
 """Choosing between linear and logarithmic axes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import Locator, MaxNLocator, NullLocator
 
 from regretlab.figures import style
+from regretlab.figures.text import width_of
 from regretlab.tables.digits import number
 
 MAX_TICKS = 7
+
+
+class Uncrowded(Locator):
+    """The x ticks of another locator, thinned out when they are drawn until their labels fit."""
+
+    def __init__(self, locator: Locator) -> None:
+        self._locator = locator
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        low, high = sorted(axis.get_view_interval())
+        ticks = np.array([tick for tick in self._locator() if low <= tick <= high])
+        font = axis.majorTicks[0].label1.get_fontproperties().copy()
+        labels = axis.get_major_formatter().format_ticks(ticks)
+        halves = (
+            np.array([width_of(label, font, True) + font.get_size() / 2 for label in labels]) / 2
+        )
+        pixels = axis.axes.get_xaxis_transform().transform(np.c_[ticks, ticks])[:, 0]
+        places, step = np.abs(pixels - pixels[:1]) * 72 / axis.axes.figure.dpi, 1
+        while ((places + halves)[::step][:-1] > (places - halves)[::step][1:]).any():
+            step += 1
+        return ticks[::step]
+
+    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
+        return self._locator.nonsingular(v0, v1)
 
 
 def scale_to_spacing(axes: Axes, values: Sequence[float]) -> None:

@@ -3,24 +3,23 @@
 import io
 import itertools
 import math
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.mathtext import MathTextParser
+from matplotlib.font_manager import FontProperties
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from regretlab.common.messages import brief, printable
-from regretlab.errors import RegretlabError
 from regretlab.figures.options import DEFAULTS, Options
+from regretlab.figures.text import as_text, points_across, width_of, wrapped
 from regretlab.tables.digits import number
-from regretlab.tables.escape import MATH
 
 LineStyle = dict[str, Any]  # keyword arguments of Axes.plot
 
@@ -30,17 +29,28 @@ COLOURS = (
     *("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#777777"),
 )
 MARKERS = "os^Dv<>PXph*d"  # with 12 colours, 13 markers tell 156 policies apart
-THEORY: LineStyle = {"color": "black", "linestyle": (0, (5, 2)), "linewidth": 0.9}
-LIMIT: LineStyle = {"color": "black", "linestyle": (0, (1, 1.5)), "linewidth": 1.3}
+SETTINGS: dict[Any, Any] = {
+    "font.size": 8.4,
+    "axes.titlesize": "medium",
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.2,
+    "grid.color": "0.92",
+    "grid.linewidth": 0.6,
+    "legend.fontsize": "small",  # 7 points
+    "legend.labelspacing": 0.3,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1,
+}
+THEORY: LineStyle = {"color": "black", "linestyle": (0, (4, 2))}
+LIMIT: LineStyle = {"color": "black", "linestyle": (0, (1, 1))}
 BAND: LineStyle = {"alpha": 0.18, "linewidth": 0}
 MAX_MARKERS = 14
 DENSE = 150  # A line of more points is thinner, so that its noise hides no other line.
-MAX_LEGEND_COLUMNS = 8
 COLUMN_INCHES = 3.5  # A figure of one panel is as wide as a column of a two-column paper.
 PANEL_INCHES = (2.7, 2.3)
 NARROWEST_PANEL = 2.1
 FILE_SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "regretlab"}
-PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 class PrintFigure(Figure):
@@ -56,39 +66,51 @@ class PrintFigure(Figure):
         return image.getvalue()
 
 
+@contextmanager
+def settings() -> Iterator[None]:
+    """Apply each of `SETTINGS` that the user has left at Matplotlib's default."""
+    ours: Any = {k: value for k, value in SETTINGS.items() if rcParams[k] == rcParamsDefault[k]}
+    with matplotlib.rc_context(ours):
+        yield
+
+
+@settings()
 def panels(
     titles: Sequence[str], xlabel: str, ylabel: str, options: Options = DEFAULTS
 ) -> tuple[Figure, list[Axes]]:
     """A figure with a panel for each title, row by row. The user's own axes keep their style."""
-    text = _user_text(options.math)
-    if options.axes:
-        for axes, title in zip(options.axes, titles, strict=True):
-            axes.set_title(_wrapped(title, round(13 * _inches(axes))), fontsize="medium", **text)
-            axes.set(xlabel=xlabel, ylabel=ylabel)
-        root: Any = options.axes[0].get_figure(root=True)
-        return root, list(options.axes)
-    width = options.width
-    count = len(titles)
+    all_axes, columns = (
+        (list(options.axes), 1) if options.axes else _grid(len(titles), options.width)
+    )
+    for index, (axes, title) in enumerate(zip(all_axes, titles, strict=True)):
+        size = FontProperties(size=rcParams["axes.titlesize"]).get_size()
+        text = wrapped(title, 1.1 * points_across(axes) / size)
+        axes.set_title(text, y=1, **as_text(options.math))
+        axes.set_xlabel(
+            xlabel if options.axes or index + columns >= len(titles) else "", **as_text()
+        )
+        axes.set_ylabel(ylabel if index % columns == 0 else "")
+    figure: Any = all_axes[0].get_figure(root=True)
+    return figure, all_axes
+
+
+def _grid(count: int, width: float | None) -> tuple[list[Axes], int]:
+    """The panels of a new figure, and how many are in each row."""
     columns = count if count <= 3 else min(5, math.ceil(math.sqrt(count)))
     if width:
         columns = max(1, min(columns, int(width / NARROWEST_PANEL)))
     width = width or max(COLUMN_INCHES, PANEL_INCHES[0] * columns + 0.3)
     rows = math.ceil(count / columns)
     height = max(PANEL_INCHES[1], 0.6 * width / columns)
-    figure = PrintFigure(figsize=(width, height * rows + 0.3), layout="constrained")
-    all_axes = []
-    for index, title in enumerate(titles):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        characters = round(14 * (width / columns - 0.5))
-        axes.set_title(_wrapped(title, characters), fontsize=9, y=1, **text)
+    figure = PrintFigure(figsize=(width, height * rows + 0.1), layout="constrained")
+    for index in range(count):
+        axes = figure.add_subplot(rows, columns, index + 1, axisbelow=True)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.tick_params(labelsize=8)
-        axes.grid(color="0.92", linewidth=0.6)
-        axes.set_axisbelow(True)
-        axes.set_xlabel(xlabel if index + columns >= count else "", fontsize=9, **PLAIN_TEXT)
-        axes.set_ylabel(ylabel if index % columns == 0 else "", fontsize=9)
-        all_axes.append(axes)
-    return figure, all_axes
+        # Ticks are made when the figure is drawn, and by then the settings no longer apply.
+        axes.grid(color=rcParams["grid.color"], linewidth=rcParams["grid.linewidth"])
+        axes.tick_params("x", labelsize=FontProperties(size=rcParams["xtick.labelsize"]).get_size())
+        axes.tick_params("y", labelsize=FontProperties(size=rcParams["ytick.labelsize"]).get_size())
+    return figure.axes, columns
 
 
 def logarithmic(axes: Axes, which: str) -> None:
@@ -104,14 +126,25 @@ def logarithmic(axes: Axes, which: str) -> None:
             axis.set_major_formatter(lambda value, _: number(float(value)))
 
 
-def line_styles(labels: Iterable[str]) -> dict[str, LineStyle]:
-    """A style for each policy. Pass all of a sweep's labels, so a filter changes no colour."""
+@settings()
+def line_styles(labels: Iterable[str], highlighted: Collection[str] = ()) -> dict[str, LineStyle]:
+    """A style for each policy. Pass all of a sweep's labels, so that a filter changes no colour."""
     dashes = ["solid"] * 6 + [(0, (6, 1, 1, 1))] * 6
-    cycles = (itertools.cycle(each) for each in (COLOURS, MARKERS, dashes))
-    return {
-        label: {"color": c, "marker": m, "linestyle": d, "linewidth": 1.2, "markersize": 3.2}
-        for label, c, m, d in zip(dict.fromkeys(labels), *cycles, strict=False)
-    }
+    cycles = map(itertools.cycle, (rcParams["axes.prop_cycle"], MARKERS, dashes))
+    common = {"linewidth": rcParams["lines.linewidth"], "markersize": rcParams["lines.markersize"]}
+    styles: dict[str, LineStyle] = {}
+    for label, cycled, marker, dash in zip(dict.fromkeys(labels), *cycles, strict=False):
+        zorder = 2 + 0.5 / (len(styles) + 1)  # The first policy is on top.
+        own = styles[label] = (
+            common
+            | {"color": "black", "marker": marker, "linestyle": dash, "zorder": zorder}
+            | cycled
+        )
+        if label in highlighted:
+            own |= {"linewidth": 1.7 * own["linewidth"], "zorder": zorder + 0.5}
+        elif highlighted:
+            own["alpha"] = 0.45
+    return styles
 
 
 def band(
@@ -122,9 +155,16 @@ def band(
     if x.size == 1:
         bars(axes, x, y, low, high, line_style)
     else:
-        thin: LineStyle = {"linewidth": 0.7} if x.size > DENSE else {}
-        axes.plot(x, y, markevery=max(1, math.ceil(x.size / MAX_MARKERS)), **line_style | thin)
-        axes.fill_between(x, low, high, color=line_style["color"], **BAND)
+        thin: LineStyle = {"linewidth": 0.6 * line_style["linewidth"]} if x.size > DENSE else {}
+        markers: LineStyle = {"markevery": math.ceil(x.size / MAX_MARKERS)}
+        axes.plot(x, y, **markers | line_style | thin)
+        axes.fill_between(x, low, high, **shade(line_style))
+
+
+def shade(line_style: LineStyle) -> LineStyle:
+    """The style of a line's band, which lies under all lines."""
+    alpha, zorder = BAND["alpha"] * line_style.get("alpha", 1), line_style["zorder"] - 1.2
+    return BAND | {"color": line_style["color"], "alpha": alpha, "zorder": zorder}
 
 
 def bars(
@@ -132,8 +172,13 @@ def bars(
 ) -> None:
     """Separate points, each with its interval."""
     x, y, low, high = (np.asarray(each, dtype=float) for each in (x, y, low, high))
-    axes.plot(x, y, **{**line_style, "linestyle": "", "markersize": 4})
-    axes.vlines(x, low, high, color=line_style["color"], linewidth=1)
+    axes.plot(x, y, **{**line_style, "linestyle": ""})
+    axes.vlines(x, low, high, **stroke(line_style))
+
+
+def stroke(line_style: LineStyle) -> LineStyle:
+    """The style without its markers and dashes."""
+    return {k: v for k, v in line_style.items() if k in ("color", "linewidth", "alpha", "zorder")}
 
 
 def quantile_bands(
@@ -141,7 +186,7 @@ def quantile_bands(
     x: ArrayLike,
     levels: Sequence[float],
     quantiles: np.ndarray,
-    colour: str,
+    line_style: LineStyle,
     *,
     joined: bool,
 ) -> dict[str, LineStyle]:
@@ -149,19 +194,19 @@ def quantile_bands(
 
     An unpaired level in the middle is a thin line.
     """
-    x, entries = np.asarray(x, dtype=float), {}
+    x, colour, entries = np.asarray(x, dtype=float), line_style["color"], {}
     for depth in range(len(levels) // 2):
         low, high = quantiles[depth], quantiles[-1 - depth]
         if joined:
-            axes.fill_between(x, low, high, color=colour, **BAND)
+            axes.fill_between(x, low, high, **shade(line_style))
             for edge in (low, high):
                 axes.plot(x, edge, color=colour, linewidth=0.4, alpha=0.6)
         else:
             axes.vlines(x, low, high, color=colour, linewidth=6, alpha=BAND["alpha"])
             axes.plot([x, x], [low, high], color=colour, marker="_", linestyle="")
         name = f"{100 * levels[depth]:g}% to {100 * levels[-1 - depth]:g}% of runs"
-        shade = 1 - (1 - BAND["alpha"]) ** (depth + 1)
-        entries[name] = {"color": "black", "alpha": shade, "linewidth": 7, "solid_capstyle": "butt"}
+        alpha = 1 - (1 - BAND["alpha"]) ** (depth + 1)
+        entries[name] = {"color": "black", "alpha": alpha, "linewidth": 7, "solid_capstyle": "butt"}
     if len(levels) % 2:
         middle: LineStyle = (
             {"linewidth": 0.9, "linestyle": (0, (2, 1))}
@@ -174,106 +219,28 @@ def quantile_bands(
 
 
 def name_ticks(axes: Axes, names: Sequence[str], math: bool) -> float:
-    """Name the places 0, 1, 2, … on the x axis, and return the inches that slanted names need."""
-    labels = [_wrapped(name, 28) for name in names]
-    longest = max(len(line) for label in labels for line in label.split("\n"))
-    angle = 0 if longest * len(labels) <= 13 * _inches(axes) else 35 if len(labels) < 10 else 90
-    slant: dict[str, Any] = (
-        {"ha": "right", "va": "center", "rotation_mode": "anchor"} if angle else {}
+    """Name the places 0, 1, 2, … on the x axis, and return the points that slanted names need."""
+    labels, font = (
+        [wrapped(name, 16) for name in names],
+        axes.get_xticklabels()[0].get_fontproperties(),
     )
-    axes.set_xticks(range(len(labels)), labels, rotation=angle, **slant, **_user_text(math))
+    widest = max(width_of(label, font.copy(), math) for label in labels)
+    fits = (widest + 2) * len(labels) <= points_across(axes)
+    angle = 0 if fits else 35 if len(labels) < 10 else 90
+    slant: dict[str, Any] = (
+        {} if fits else {"ha": "right", "va": "center", "rotation_mode": "anchor"}
+    )
+    axes.set_xticks(range(len(labels)), labels, rotation=angle, **slant, **as_text(math))
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.grid(False, axis="x")
-    return 0.065 * longest * np.sin(np.radians(angle))
+    return widest * np.sin(np.radians(angle))
 
 
-def grow(figure: Figure, inches: float) -> None:
-    figure.set_figheight(figure.get_figheight() + inches)
+def grow(figure: Figure, points: float) -> None:
+    figure.set_figheight(figure.get_figheight() + points / 72)
 
 
-def literal(label: str, math: bool) -> str:
-    """The label for the user's own legend, in which Matplotlib would typeset dollar signs."""
-    return printable(label) if math else printable(label).replace("$", r"\$")
-
-
-def check_math(labels: Iterable[str]) -> None:
-    """Refuse a formula now, since Matplotlib would fail on it only when the figure is saved."""
-    for formula in MATH.findall("\n".join(map(printable, labels))):
-        try:
-            MathTextParser("path").parse(formula)
-        except (ValueError, RecursionError):
-            raise RegretlabError(
-                f"Matplotlib cannot typeset {brief(formula)}; mend that label, or omit math"
-            ) from None
-
-
+@settings()
 def theory(axes: Axes, x: ArrayLike, y: ArrayLike, line_style: LineStyle = THEORY) -> None:
-    """A line that comes from a formula."""
-    axes.plot(np.asarray(x, dtype=float), np.asarray(y, dtype=float), zorder=3, **line_style)
-
-
-def legend(
-    place: Figure | Axes,
-    entries: Mapping[str, LineStyle] | Sequence[tuple[str, LineStyle]],
-    math: bool = False,
-) -> None:
-    """One legend: inside a panel, or below a figure's panels, for which the figure grows."""
-    pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
-    handles = [Line2D([], [], **line_style) for _, line_style in pairs]
-    width = _inches(place)
-    per_inch = 19 if isinstance(place, Axes) else 15  # characters; a panel's legend is smaller
-    labels = [_wrapped(label, min(60, round(per_inch * width - 8))) for label, _ in pairs]
-    if isinstance(place, Axes):
-        box = place.legend(handles, labels, loc="best", edgecolor="none", fontsize="x-small")
-    else:
-        inches = [0.45 + 0.066 * max(map(len, label.split("\n"))) for label in labels]
-        counts = range(min(len(labels), MAX_LEGEND_COLUMNS), 1, -1)
-        columns = next((n for n in counts if sum(map(max, np.array_split(inches, n))) < width), 1)
-        box = place.legend(
-            handles,
-            labels,
-            loc="outside lower center",
-            ncols=columns,
-            frameon=False,
-            fontsize=8,
-            columnspacing=1.2,
-            handletextpad=0.5,
-        )
-        grow(place, 0.18 * np.ceil(sum(label.count("\n") + 1 for label in labels) / columns))
-    for text in box.get_texts():
-        text.set(**_user_text(math))
-
-
-def caption(place: Figure | Axes, text: str) -> None:
-    """A note above a figure's panels, or below one panel."""
-    text = textwrap.fill(printable(text), round(17 * _inches(place)))
-    look: dict[str, Any] = {"fontsize": 7, "color": "0.3", **PLAIN_TEXT}
-    if isinstance(place, Axes):
-        below: dict[str, Any] = {
-            "xytext": (0, -4),
-            "textcoords": "offset points",
-            "ha": "center",
-            "va": "top",
-        }
-        place.annotate(text, (0.5, 0), xycoords=place.xaxis.label, **below | look)
-    else:
-        place.suptitle(text, **look)
-        grow(place, 0.13 * (text.count("\n") + 1))
-
-
-def _user_text(math: bool) -> dict[str, Any]:
-    return PLAIN_TEXT | {"parse_math": math}
-
-
-def _inches(place: Figure | Axes) -> float:
-    figure: Any = place.get_figure(root=True)
-    return place.bbox.width / figure.dpi
-
-
-def _wrapped(label: str, width: int) -> str:
-    """A line never breaks between dollar signs, since a formula may be typeset there."""
-    text = MATH.sub(lambda formula: formula[0].replace(" ", "\0"), printable(label))
-    whole = any(len(formula) < 200 for formula in MATH.findall(text))
-    breaks: dict[str, Any] = {"break_long_words": not whole, "break_on_hyphens": False}
-    lines = textwrap.fill(text, max(width, 12), max_lines=4, placeholder=" …", **breaks)
-    return lines.replace("\0", " ")
+    """A line from a formula that a study compares with, so that the axes must hold it."""
+    axes.plot(np.asarray(x, dtype=float), np.asarray(y, dtype=float), **line_style)

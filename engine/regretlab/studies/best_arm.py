@@ -3,6 +3,7 @@
 from matplotlib.figure import Figure
 
 from regretlab.figures import style
+from regretlab.figures.legend import legend
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, middle, summary_with_parameters
 from regretlab.tables import Table, TableColumn
@@ -50,7 +51,7 @@ def _figure(slices: dict[str, list[Row]], centre: Row) -> Figure:
         for (name,), line in grouped(members, "name").items():
             axes.plot(column(line, varied), column(line, "samples"), **line_styles[name])
         style.theory(axes, column(line, varied), column(line, "sample_scale"))
-        axes.set_xlabel(SYMBOLS[varied], fontsize=9)
+        axes.set_xlabel(SYMBOLS[varied])
         style.logarithmic(axes, "xy")
-    style.legend(figure, line_styles | {SCALE: style.THEORY})
+    legend(figure, line_styles | {SCALE: style.THEORY})
     return figure

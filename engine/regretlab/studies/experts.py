@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 from regretlab.catalogue.experts import Splitting
 from regretlab.figures import style
+from regretlab.figures.legend import legend
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, middle, summary_with_parameters
 from regretlab.tables import Table, TableColumn
@@ -51,10 +52,10 @@ def _figure(rows: list[Row], experts: int, budget: int) -> Figure:
             axes.plot(column(line, key), column(line, "mistakes"), **line_styles[policy])
             style.theory(axes, column(line, key), column(line, "guarantee"), bounds[policy])
         style.theory(axes, column(line, key), column(line, "floor"))
-        axes.set_xlabel(name, fontsize=9)
+        axes.set_xlabel(name)
         axes.set_ylim(bottom=0)
     panels[0].locator_params("x", integer=True)
     style.logarithmic(panels[1], "x")
     guarantees = {f"guarantee of {policy}": line_style for policy, line_style in bounds.items()}
-    style.legend(figure, line_styles | guarantees | {"floor": style.THEORY})
+    legend(figure, line_styles | guarantees | {"floor": style.THEORY})
     return figure

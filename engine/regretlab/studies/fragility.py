@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from regretlab.figures import style
+from regretlab.figures.legend import legend
 from regretlab.games.lookup import stochastic_instance
 from regretlab.results import Results
 from regretlab.studies.common import column, draw, grouped, summary_with_parameters
@@ -69,5 +70,5 @@ def _figure(curves: dict[tuple[float], list[Row]], rows: list[Row], critical: fl
     typical.set(ylabel="median regret")
     expected.set(ylabel="expected regret")
     power.set(xlabel="alpha", ylabel="exponent")
-    style.legend(figure, line_styles | {"limit as T → ∞": style.THEORY})
+    legend(figure, line_styles | {"limit as T → ∞": style.THEORY})
     return figure

@@ -10,6 +10,7 @@ from regretlab.analysis.expectation import means
 from regretlab.analysis.selection import cells_by_instance, cells_with_rows
 from regretlab.figures import style
 from regretlab.figures.chart import Chart
+from regretlab.figures.legend import caption
 from regretlab.figures.options import Options
 from regretlab.results import Results
 from regretlab.studies.common import grouped
@@ -64,7 +65,7 @@ def randomise(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     """Regret against an adversary who predicts the policy."""
     table, figure = _growth(results, "Regret against an adversary who predicts the policy")
     table.notes.append("For a deterministic policy, regret/T is at least 1 − 1/K.")
-    style.caption(figure, "The lines of the deterministic policies lie on top of each other.")
+    caption(figure, "The lines of the deterministic policies lie on top of each other.")
     return [table], {"randomise": figure}
 
 
@@ -93,7 +94,9 @@ def _growth(results: Results, title: str) -> tuple[Table, Figure]:
     chart = Chart(results, titles, "horizon T", "mean regret", Options(notes=False))
     for axes, cells in zip(chart.panels, groups, strict=True):
         for cell in cells:
-            chart.line(axes, cell.policy.label, cell.horizons, means(results, cell))
+            chart.line(
+                axes, cell.policy.label, cell.horizons, means(results, cell), tuned=cell.tuned
+            )
         style.logarithmic(axes, "xy")
         chart.theory(axes, "√T", cell.horizons, np.sqrt(cell.horizons))
     return table, chart.finish()

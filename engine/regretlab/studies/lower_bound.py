@@ -7,6 +7,7 @@ from regretlab.analysis.expectation import mean_pulls, means
 from regretlab.analysis.selection import cells_with_rows
 from regretlab.figures import style
 from regretlab.figures.chart import Chart
+from regretlab.figures.legend import caption
 from regretlab.games.lookup import fixed_means
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
@@ -31,7 +32,7 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         "reasonableness": results.plot(instance=PAIR),
     }
     hidden = "On I′, second-best and fixed-arm pull the same arm, so their lines coincide."
-    style.caption(figures["reasonableness"], f"{PAIR_MEANING} {hidden}")
+    caption(figures["reasonableness"], f"{PAIR_MEANING} {hidden}")
     return tables, figures
 
 

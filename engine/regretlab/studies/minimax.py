@@ -5,6 +5,7 @@ import math
 from matplotlib.figure import Figure
 
 from regretlab.figures import style
+from regretlab.figures.legend import caption, legend
 from regretlab.results import Results
 from regretlab.studies.common import column, draw, grouped, summary_with_parameters
 from regretlab.tables import Table, TableColumn
@@ -52,6 +53,6 @@ def _figure(rows: list[Row]) -> Figure:
         axes.set_xticks(arms)
         axes.set_ylim(bottom=0)
     style.theory(panels[0], arms, [FLOOR] * len(arms))
-    style.caption(figure, "Each policy has a line for each horizon, and they nearly coincide.")
-    style.legend(figure, line_styles | {"bandit floor, 1/20": style.THEORY})
+    caption(figure, "Each policy has a line for each horizon, and they nearly coincide.")
+    legend(figure, line_styles | {"bandit floor, 1/20": style.THEORY})
     return figure

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from regretlab.analysis.metrics import METRICS, at_horizons, run_quantiles
@@ -10,9 +11,8 @@ from regretlab.analysis.selection import cells_with_rows
 from regretlab.figures import style
 from regretlab.figures.chart import Chart
 from regretlab.figures.options import Options
-from regretlab.games import game_of
+from regretlab.figures.theory import asymptote
 from regretlab.results import Results
-from regretlab.store.manifest import CellRecord
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 
@@ -23,13 +23,16 @@ STUDIED = {
     "UCB": ("c", lambda given: 2 * math.sqrt(given["alpha"])),
     "optimistic": ("Q₀", lambda given: given["initial"]),
 }
+CURVES = ["greedy", "ε = 0.01", "ε = 0.1", "UCB, c = 2"]
+OPTIMISM = ["optimistic, Q₀ = 5", "realistic, ε = 0.1"]
+GRADIENTS = [f"gradient, α = {step}{rest}" for rest in ("", ", no baseline") for step in (0.1, 0.4)]
 LEVELS = (0.005, 0.25, 0.75, 0.995)
 
 
 def testbed(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     """Sutton and Barto, Reinforcement Learning (2018), chapter 2."""
-    curves = [c for c in cells_with_rows(results) if not c.policy.shown]
-    figure, best = _parameter_study(results)
+    plain, shifted = results.select("testbed"), results.select("testbed + 4")
+    figure, best = _parameter_study(plain)
     table = Table(
         best,
         [
@@ -38,7 +41,12 @@ def testbed(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         ],
         title="The best setting of each policy, over all rounds",
     )
-    return [table], {"testbed": _learning_curves(results, curves), "parameter-study": figure}
+    return [table], {
+        "testbed": _learning_curves(plain.select(policy=CURVES), "reward", "optimal"),
+        "optimism": _learning_curves(plain.select(policy=OPTIMISM), "optimal"),
+        "baseline": _learning_curves(shifted.select(policy=GRADIENTS), "optimal"),
+        "parameter-study": figure,
+    }
 
 
 def low_rewards(results: Results) -> tuple[list[Table], dict[str, Figure]]:
@@ -50,9 +58,8 @@ def low_rewards(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         means = at_horizons(results, cell, "regret")
         quantiles = run_quantiles(results, cell, "regret", LEVELS)
         chart.line(axes, cell.policy.label, cell.horizons, means, quantiles=quantiles)
-        bound = game_of(cell).constants(cell).lai_robbins or 0
-        regrets = [bound * math.log(horizon) for horizon in cell.horizons]
-        chart.theory(axes, "Lai–Robbins · ln T", cell.horizons, regrets)
+        name, constants = asymptote(cell, cell.horizons)
+        chart.theory(axes, name, cell.horizons, constants * np.log(cell.horizons))
         style.logarithmic(axes, "x")
     top = max(axes.get_ylim()[1] for axes in chart.panels)
     for axes in chart.panels:
@@ -63,13 +70,17 @@ def low_rewards(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     return [table], {"low-rewards": chart.finish(), "boxes": results.plot("box")}
 
 
-def _learning_curves(results: Results, cells: list[CellRecord]) -> Figure:
-    metrics = ("reward", "optimal")
-    chart = Chart(results, [METRICS[y].label for y in metrics], "round", "", Options(width=6.75))
+def _learning_curves(results: Results, *metrics: str) -> Figure:
+    """Each figure has policies of its own, so each starts with the first colour."""
+    cells = cells_with_rows(results)
+    titles = [cells[0].instance.label] * len(metrics)
+    names = {cell.policy.label: cell.policy.label for cell in cells}
+    chart = Chart(results, titles, "round", "", Options(width=3.375 * len(metrics)), names)
     for axes, metric in zip(chart.panels, metrics, strict=True):
+        axes.set_ylabel(METRICS[metric].label)
         for cell in cells:
             chart.line(axes, cell.policy.label, cell.horizons, at_horizons(results, cell, metric))
-    chart.panels[1].set_ylim(0, 1)
+    chart.panels[-1].set_ylim(0, 1)
     return chart.finish()
 
 
@@ -79,7 +90,7 @@ def _parameter_study(results: Results) -> tuple[Figure, list[Row]]:
     last = results.cells[0].horizons[-1]
     xlabel = ", ".join(symbol for symbol, _ in STUDIED.values())
     title = f"the first {last:,} rounds"
-    chart = Chart(results, [title], xlabel, METRICS["reward"].label, series=list(names.values()))
+    chart = Chart(results, [title], xlabel, METRICS["reward"].label, line_names=names)
     (axes,) = chart.panels
     best = []
     for label, (symbol, value_of) in STUDIED.items():

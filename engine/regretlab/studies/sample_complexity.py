@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from regretlab.figures import style
+from regretlab.figures.legend import legend
 from regretlab.results import Results
 from regretlab.studies.common import column, grouped, summary_with_parameters
 from regretlab.tables import Table, TableColumn
@@ -69,6 +70,12 @@ def _figure(lines: dict[tuple[str, ...], list[Row]], fits: list[Row]) -> Figure:
         texts.append((f"T* = {number(fit['characteristic_time'])}", style.THEORY["color"]))
         for row, (text, colour) in enumerate(texts):
             place = 0.05, 0.92 - 0.09 * row
-            axes.annotate(text, place, xycoords="axes fraction", color=colour, fontsize=8)
-    style.legend(figure, line_styles | {"lower bound T*·kl(δ, 1 − δ)": style.THEORY})
+            axes.annotate(
+                text,
+                place,
+                xycoords="axes fraction",
+                color=colour,
+                fontsize=axes.title.get_fontsize(),
+            )
+    legend(figure, line_styles | {"lower bound T*·kl(δ, 1 − δ)": style.THEORY})
     return figure

@@ -3,7 +3,6 @@
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import means
-from regretlab.figures import style
 from regretlab.results import Results
 from regretlab.tables import Table, TableColumn
 
@@ -29,6 +28,4 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         title="Dynamic regret on means that switch",
         notes=["Regret is against the best arm of each round."],
     )
-    figure = results.plot()
-    style.caption(figure, "Restarts are tuned to T, so each of their points is a run of its own.")
-    return [table], {"switching": figure}
+    return [table], {"switching": results.plot(notes=False)}

@@ -72,7 +72,7 @@ def _latex_character(character: str) -> str:
 
     if character in _LATEX:
         return _LATEX[character]
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         dotless = letter in "ij" and accents[0] in _ABOVE
         return "\\" + _ACCENTS[accents[0]] + "{" + "\\" * dotless + letter + "}"

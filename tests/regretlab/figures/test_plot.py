@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.fixture(scope="module")
 def results():
-    instances = [{"kind": "bernoulli", "gap": [0.1, 0.2], "arms": [2, 3]}]
+    instances = [{"kind": "bernoulli", "gap": [0.2, 0.1], "arms": [2, 3]}]
     return regretlab.run(sweep(instances=instances, horizons=[10, 100, 1000]))
 
 
@@ -41,14 +41,14 @@ def test_the_curve_is_the_summary_with_its_band_and_the_theorys_line(results):
     )
     band = axes.collections[0].get_paths()[0].vertices[:, 1]
     assert (band.min(), band.max()) == pytest.approx((rows[0]["low"], rows[-1]["high"]))
-    assert theory(axes).get_ydata()[-1] == pytest.approx(4.96635 * math.log(1000))
+    assert theory(axes).get_ydata()[-1] == pytest.approx(2.43064 * math.log(1000), 1e-5)
 
 
 def test_the_local_slope_joins_neighbouring_horizons(results):
     (axes,) = first_cell(results).plot("slope").axes
     means = [row["mean"] for row in first_cell(results).summary()]
     assert line(axes, 0).get_ydata() == pytest.approx(np.diff(means) / math.log(10))
-    assert [each.get_ydata()[0] for each in axes.lines[-2:]] == pytest.approx([20, 4.96635])
+    assert [each.get_ydata()[-1] for each in axes.lines[-2:]] == pytest.approx([10, 2.43064], 1e-5)
 
 
 def test_many_horizons_make_few_local_slopes():
@@ -79,7 +79,7 @@ def test_the_tail_is_the_share_of_runs_that_reach_each_regret():
 def test_pulls_are_each_arms_mean(results):
     (axes,) = first_cell(results).plot("pulls").axes
     assert line(axes, 0).get_ydata() == pytest.approx(first_cell(results).summary()[-1]["pulls"])
-    assert np.nanmax(theory(axes).get_ydata()) == pytest.approx(49.6635 * math.log(1000))
+    assert np.nanmax(theory(axes).get_ydata()) == pytest.approx(12.1532 * math.log(1000), 1e-5)
 
 
 def test_a_filter_changes_no_colour(results):
