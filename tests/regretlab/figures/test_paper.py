@@ -6,8 +6,11 @@ from itertools import pairwise
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 import regretlab
+from regretlab.figures.theory import add_lines
 from tests.regretlab.figures.test_parameters import lines
 from tests.regretlab.sweeps import sweep
 
@@ -50,9 +53,17 @@ def test_no_asymptote_is_drawn_above_the_worst_regret(results):
         assert not black(results.plot(kind, instance="bernoulli(gap=0.005)").axes[0])
 
 
-def test_an_axis_stretches_for_a_line_nearby_and_a_note_names_one_far_away(results):
-    near = results.plot(instance="bernoulli(gap=0.25)", policy="ucb1", horizon=[1000, 5000])
-    assert near.axes[0].get_ylim()[0] < black(near.axes[0])[0].get_ydata().min()
+@pytest.mark.parametrize(
+    ("heights", "limits", "in_sight"),
+    [([5, 11], (0, 11.4), True), ([5, 50], (0, 10), True), ([20, 50], (0, 10), False)],
+)
+def test_an_axis_stretches_only_for_a_line_nearby(heights, limits, in_sight):
+    axes = Figure().add_subplot(ylim=(0, 10))
+    assert add_lines(axes, [Line2D([0, 1], np.array(heights, float))]) == [in_sight]
+    assert axes.get_ylim() == pytest.approx(limits)
+
+
+def test_a_note_names_a_line_that_is_out_of_sight(results):
     far = results.plot(instance="bernoulli(gap=0.1)", policy="thompson", horizon=[1000, 5000])
     assert ASYMPTOTE not in keys(far)
     assert f"Outside the axes: {ASYMPTOTE}" in " ".join(far.get_suptitle().split())
