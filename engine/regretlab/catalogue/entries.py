@@ -111,6 +111,11 @@ class Instance(Entry):
         """The arms' means, if they are the same in every run and round."""
         return None
 
+    @property
+    def has_random_means(self) -> bool:
+        """Whether each run draws its own means, and keeps them."""
+        return False
+
     def breaks_at(self, horizon: int) -> tuple[int, ...]:
         """The rounds after which the means jump."""
         return ()

@@ -5,93 +5,41 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from regretlab.catalogue.entries import Instance, families
-from regretlab.common.messages import brief
+from regretlab.catalogue.means import AnyRandomMeans, Form, GivenMeans
+from regretlab.catalogue.means import decimal_gaps as decimal_gaps
 from regretlab_kernels.parameters import (
     MAX_ARMS,
     MAX_HORIZON,
     ArmCount,
     Moderate,
     NonNegative,
-    Parameters,
     Real,
-    Spread,
 )
 
 if TYPE_CHECKING:
     from regretlab_kernels.environments.stochastic import StochasticArms
     from regretlab_kernels.family import RewardFamily
 
-FORMS = ("means", "gap", "gap_scale", "random")
+# Each form of means, with the remedy for means that lie outside the family's range.
+_REMEDIES = {
+    "means": "correct them",
+    "gap": "lower gap, or raise best",
+    "gap_scale": "lower gap_scale or start at a later horizon, or raise best",
+    "random": "give random a low and a high like that",
+}
+FORMS = tuple(_REMEDIES)
 _FORMS_OF_MEANS = (
     " Give `means`; or `gap` (one arm has mean `best`, the others best − gap); or `gap_scale` (the "
     "same with gap = gap_scale·√(K/T)); or `random` (new means in each run)."
 )
-_RANDOM_KEYS = "give low and high (uniform), mean and sd (normal), or a and b (Beta)"
 
-BetaShape = Annotated[Real, Field(ge=1e-6, le=1e12)]
 Model = TypeVar("Model", bound="Stochastic")
-
-
-class RandomMeans(Parameters):
-    low: Moderate | None = None
-    high: Moderate | None = None
-    mean: Moderate | None = None
-    sd: Spread | None = None
-    # Unset, these two are left out of a cell's identity, which older folders stored without them.
-    a: BetaShape | None = Field(None, exclude_if=lambda a: a is None)
-    b: BetaShape | None = Field(None, exclude_if=lambda b: b is None)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {brief(key)}; {_RANDOM_KEYS}")
-        return given
-
-    @model_validator(mode="after")
-    def _one_distribution(self) -> Self:
-        if {name for name, value in self if value is not None} not in (
-            {"low", "high"},
-            {"mean", "sd"},
-            {"a", "b"},
-        ):
-            raise ValueError(_RANDOM_KEYS)
-        if self.low is not None and self.high is not None and self.low >= self.high:
-            raise ValueError(f"low = {self.low} must be below high = {self.high}")
-        return self
-
-    @property
-    def range(self) -> tuple[float, float]:
-        if self.low is not None and self.high is not None:
-            return self.low, self.high
-        return (math.ulp(0.0), 1.0) if self.a else (-math.inf, math.inf)
-
-    def shares_below(self, means: np.ndarray) -> np.ndarray:
-        """The distribution function, which `quantiles` inverts."""
-        from scipy.special import betainc, ndtr
-
-        if self.mean is not None and self.sd is not None:
-            return ndtr((means - self.mean) / self.sd)
-        low, high = self.range
-        return betainc(self.a, self.b, means) if self.a else (means - low) / (high - low)
-
-    def quantiles(self, shares: list[float]) -> list[float]:
-        if self.mean is not None and self.sd is not None:
-            return [self.mean + self.sd * NormalDist().inv_cdf(share) for share in shares]
-        if self.a:
-            from scipy.special import betaincinv
-
-            return np.maximum(betaincinv(self.a, self.b, shares), 1e-100).tolist()
-        low, high = self.range
-        return [low + (high - low) * share for share in shares]
 
 
 class Stochastic(Instance):
@@ -103,7 +51,7 @@ class Stochastic(Instance):
     best: Moderate | None = None
     gap: Annotated[Moderate, Field(ge=0)] | None = None
     gap_scale: NonNegative | None = None
-    random: RandomMeans | None = None
+    random: AnyRandomMeans | None = None
     arms: ArmCount | None = None
 
     @model_validator(mode="before")
@@ -126,6 +74,10 @@ class Stochastic(Instance):
         return self
 
     @property
+    def form_name(self) -> str:
+        return next(form for form in FORMS if getattr(self, form) is not None)
+
+    @property
     def size(self) -> int:
         return self.arms or len(self.means or ())
 
@@ -137,12 +89,28 @@ class Stochastic(Instance):
         """The gap that the user asked for, or 0 if the means are given in another form."""
         return self.gap or (self.gap_scale or 0) * math.sqrt(self.size / horizon)
 
-    def means_at(self, horizon: int) -> Sequence[float] | None:
+    def form_at(self, horizon: int) -> Form:
         if self.best is None:
-            return self.means
+            return self.random or GivenMeans(self.means or ())
         # Subtract in decimal, so that the gap is the one that was written.
         worse = float(Decimal(repr(self.best)) - Decimal(repr(self.gap_at(horizon))))
-        return (self.best,) + (worse,) * (self.size - 1)
+        return GivenMeans((self.best,) + (worse,) * (self.size - 1))
+
+    def means_at(self, horizon: int) -> Sequence[float] | None:
+        return self.form_at(horizon).means
+
+    def typical_means(self, horizon: int) -> Sequence[float]:
+        """The means. Drawn ones are represented by evenly spaced quantiles, best first."""
+        return self.form_at(horizon).typical(self.size)
+
+    @property
+    def fixed_means(self) -> Sequence[float] | None:
+        """The means, where they depend on neither the run nor the horizon."""
+        return None if self.tuned else self.means_at(1)
+
+    @property
+    def has_random_means(self) -> bool:
+        return self.means_at(1) is None and not self.means_move
 
     @property
     def family(self) -> "RewardFamily":
@@ -161,19 +129,10 @@ class Stochastic(Instance):
 
     @property
     def environment(self) -> "type[StochasticArms]":
-        from regretlab_kernels.environments import stochastic
-
-        if self.random is None:
-            return stochastic.FixedMeans
-        if self.random.a:
-            return stochastic.BetaMeans
-        return stochastic.UniformMeans if self.random.sd is None else stochastic.NormalMeans
+        return self.form_at(1).environment
 
     def environment_values(self, horizon: int) -> dict[str, Any]:
-        if (means := self.means_at(horizon)) is None:
-            return dict(self.random or {})
-        unchanging = dict.fromkeys(("early_means", "change_rounds"), np.empty(0))
-        return {"means": np.array(means), "gaps": decimal_gaps(means)} | unchanging
+        return self.form_at(horizon).environment_values()
 
     @property
     def puts_best_arm_first(self) -> bool:
@@ -201,35 +160,16 @@ class Stochastic(Instance):
         lowest, highest = self.family_class.lowest, self.family_class.highest
         allowed = "above 0" if lowest > 0 else f"from {lowest:g} to {highest:g}"
         allowed = allowed.replace("to inf", "up")
-        if self.random is not None:
-            low, high = self.random.range
-            if low < lowest or high > highest:
-                return (
-                    f"{self.kind} arms need means {allowed}; give random a low and a high like that"
-                )
-        elif (least := min(self.means_at(horizons[0]) or ())) < max(
-            lowest, self.family_class.least_mean
-        ):
-            remedy = "lower gap_scale or start at a later horizon" if self.tuned else "lower gap"
-            return (
-                f"the bad arms would have mean {least:.6g}, and {self.kind} arms need means "
-                f"{allowed}; {remedy}, or raise best"
-            )
-        return None
+        form = self.form_at(horizons[0])
+        low, high = form.range
+        least = lowest if form.means is None else max(lowest, self.family_class.least_mean)
+        if least <= low and high <= highest:
+            return None
+        reach = f"the means can reach {high if high > highest else low:.6g}"
+        return f"{reach}, and {self.kind} arms need means {allowed}; {_REMEDIES[self.form_name]}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _built_in_instance, (self.kind, dict(self))
-
-    def typical_means(self, horizon: int) -> Sequence[float]:
-        """The means. Random ones are represented by evenly spaced quantiles, best first."""
-        if self.random is None:
-            return self.means_at(horizon) or ()
-        return self.random.quantiles([rank / (self.size + 1) for rank in range(self.size, 0, -1)])
-
-    @property
-    def fixed_means(self) -> Sequence[float] | None:
-        """The means, where they depend on neither the run nor the horizon."""
-        return None if self.tuned else self.means_at(1)
 
 
 def swap_with_first(values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -238,13 +178,6 @@ def swap_with_first(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     values[..., 0] = values[..., runs, places]
     values[..., runs, places] = first
     return values
-
-
-def decimal_gaps(means: Sequence[float]) -> np.ndarray:
-    """The gaps between the means as they were written, so that 0.9 and 0.8 are 0.1 apart."""
-    best = Decimal(repr(max(means)))
-    gap_of = {mean: float(best - Decimal(repr(mean))) for mean in set(means)}
-    return np.array([gap_of[mean] for mean in means])
 
 
 @cache

@@ -3,7 +3,7 @@
 from typing import Any
 
 from regretlab.catalogue.cell import Cell
-from regretlab.catalogue.stochastic_instances import decimal_gaps
+from regretlab.catalogue.means import decimal_gaps
 from regretlab.games.bandit import BanditGame, pull_columns
 from regretlab.games.base import Totals
 

@@ -118,7 +118,7 @@ GAUSSIAN = {"kind": "gaussian", "gap": 1}
         (bernoulli(means=[0.5, np.nan]), "instances[0].means[1] = nan"),
         (bernoulli(means=[0.5]), "means = [0.5]: it should have at least 2 values"),
         (bernoulli(gap=0.1, arms=1e9), "instances[0].arms = 1000000000"),
-        (bernoulli(gap=0.7), "instances[0], bernoulli(gap=0.7): the bad arms would have mean -0.2"),
+        (bernoulli(gap=0.7), "instances[0], bernoulli(gap=0.7): the means can reach -0.2"),
         (bernoulli(), "instances[0]: give exactly one of"),
         ({"instances": GAUSSIAN, "policies": "ucb-v"}, "ucb-v, cannot play instances[0], gaussian"),
         ({"horizons": [0, 10]}, "horizons[0] = 0: it should be greater than or equal to 1"),
