@@ -15,7 +15,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from regretlab_kernels.jit import Column, Number
+from regretlab_kernels.jit import Buffer, Column, Number
 from regretlab_kernels.parameters import argument_names, cached, call_by_name
 
 Value = TypeVar("Value")
@@ -26,6 +26,8 @@ PYTHON_ONLY = "Python only"  # In an annotation, this keeps a parameter out of c
 class Shape(Enum):
     PER_ARM = auto()
     PER_RUN = auto()
+    VECTOR = auto()
+    MATRIX = auto()
     LEAP_PER_ARM = auto()
     HISTORY = auto()
     REVEALED = auto()
@@ -34,9 +36,11 @@ class Shape(Enum):
 
 PerArm = Annotated[Column, Shape.PER_ARM]  # `self.losses[k]`
 PerRun = Annotated[Number, Shape.PER_RUN]  # `self.leader`, which can be assigned
+Vector = Annotated[Column, Shape.VECTOR]  # `self.total[i]`, with a value for each feature
+Matrix = Annotated[Buffer, Shape.MATRIX]  # `self.gram[i, j]`, with a row and a column for each
 PerArmForLeaping = Annotated[Column, Shape.LEAP_PER_ARM]  # per-arm state that only leaping needs
 History = Annotated[Column, Shape.HISTORY]  # a long column, which is not cleared between runs
-Revealed = Annotated[Column, Shape.REVEALED]  # the environment's per-arm state of the same name
+Revealed = Annotated[Any, Shape.REVEALED]  # the environment's state of the same name
 Supplied = Annotated[Value, Shape.SUPPLIED]  # The driver fills this in.
 
 
@@ -202,6 +206,11 @@ class Declared:
     @cached
     def state(cls, *shapes: Shape) -> list[str]:
         return [name for name, hint in _hints(cls).items() if {*_marks(hint, Shape)} & {*shapes}]
+
+    @classmethod
+    def uses_actions(cls) -> bool:
+        """Whether it reads the arms' features, as `actions[k, i]`."""
+        return "actions" in cls.state(Shape.REVEALED)
 
     @classmethod
     def fields(cls) -> list[str]:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from itertools import islice
 from types import SimpleNamespace
 
-from tests.naive import adversarial, best_arm, environments, experts, stochastic
+from tests.naive import adversarial, best_arm, environments, experts, linear, stochastic
 from tests.naive.player import Setting
 
 POLICIES = stochastic.POLICIES | adversarial.POLICIES | experts.POLICIES | best_arm.POLICIES
+POLICIES |= linear.POLICIES
 ASSUMED = {kind: kind for kind in ("bernoulli", "gaussian", "exponential", "poisson")}
 ASSUMED |= {"beta": "bernoulli", "student-t": "gaussian"}
 

@@ -116,6 +116,16 @@ class Instance(Entry):
         """Whether each run draws its own means, and keeps them."""
         return False
 
+    @property
+    def feature_count(self) -> int:
+        """The length of an action, or 0 if the arms have no features."""
+        return 0
+
+    @property
+    def is_contextual(self) -> bool:
+        """Whether each round has new actions."""
+        return False
+
     def breaks_at(self, horizon: int) -> tuple[int, ...]:
         """The rounds after which the means jump."""
         return ()

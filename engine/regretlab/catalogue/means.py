@@ -146,19 +146,20 @@ class BetaMeans(RandomMeans):
         return np.maximum(betaincinv(self.a, self.b, shares), 1e-100).tolist()
 
 
-def _distribution(given: Any) -> Any:
+def distribution(given: Any) -> Any:
+    """The subclass of `RandomMeans` that has the given keys."""
     if not isinstance(given, dict):
         return given
     for key in given:
         if key not in RandomMeans.model_fields:
             raise ValueError(f"unknown key {brief(key)}; {_RANDOM_KEYS}")
-    for distribution in RandomMeans.__subclasses__():
-        if {*distribution.given_by} == {key for key, value in given.items() if value is not None}:
-            return distribution(**given)
+    for each in RandomMeans.__subclasses__():
+        if {*each.given_by} == {key for key, value in given.items() if value is not None}:
+            return each(**given)
     raise ValueError(_RANDOM_KEYS)
 
 
-AnyRandomMeans = Annotated[RandomMeans, BeforeValidator(_distribution)]
+AnyRandomMeans = Annotated[RandomMeans, BeforeValidator(distribution)]
 
 
 def even_shares(arms: int) -> list[float]:

@@ -1,16 +1,18 @@
 """Arms with fixed reward distributions."""
 
+import hashlib
 import inspect
 import math
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field, create_model, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, create_model, model_validator
 
 from regretlab.catalogue.entries import Instance, families
+from regretlab.catalogue.linear import Actions, Dimension, LinearMeans, Theta
 from regretlab.catalogue.means import AnyRandomMeans, Form, GivenMeans
 from regretlab.catalogue.means import decimal_gaps as decimal_gaps
 from regretlab_kernels.parameters import (
@@ -32,14 +34,21 @@ _REMEDIES = {
     "gap": "lower gap, or raise best",
     "gap_scale": "lower gap_scale or start at a later horizon, or raise best",
     "random": "give random a low and a high like that",
+    "actions": "change actions or theta, or use gaussian arms",
 }
 FORMS = tuple(_REMEDIES)
 _FORMS_OF_MEANS = (
     " Give `means`; or `gap` (one arm has mean `best`, the others best − gap); or `gap_scale` (the "
-    "same with gap = gap_scale·√(K/T)); or `random` (new means in each run)."
+    "same with gap = gap_scale·√(K/T)); or `random` (new means in each run); or `actions` "
+    "and `theta` (the action x has the mean x·θ)."
 )
 
 Model = TypeVar("Model", bound="Stochastic")
+
+
+def _left_out_unless_set(default: Any) -> Any:
+    """A field that is no part of the identity of an instance that does not use it."""
+    return Field(default, exclude_if=lambda value: value is default)
 
 
 class Stochastic(Instance):
@@ -52,14 +61,18 @@ class Stochastic(Instance):
     gap: Annotated[Moderate, Field(ge=0)] | None = None
     gap_scale: NonNegative | None = None
     random: AnyRandomMeans | None = None
+    actions: Actions = _left_out_unless_set(None)
+    theta: Theta = _left_out_unless_set(None)
     arms: ArmCount | None = None
+    dimension: Dimension | None = _left_out_unless_set(None)
+    contextual: StrictBool = _left_out_unless_set(False)
 
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_the_form(cls, given: dict[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in given.items() if value is not None}
         defaults = {"best": 0.5} if given.keys() & {"gap", "gap_scale"} else {}
-        return defaults | ({} if "means" in given else {"arms": 2}) | given
+        return defaults | ({} if given.keys() & {"means", "actions"} else {"arms": 2}) | given
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -67,11 +80,43 @@ class Stochastic(Instance):
         if len(forms) != 1:
             found = " and ".join(forms) or "none"
             raise ValueError(f"give exactly one of {', '.join(FORMS)}; found {found}")
-        if self.best is not None and forms[0] in ("means", "random"):
+        if self.best is not None and forms[0] not in ("gap", "gap_scale"):
             raise ValueError(f"best goes with gap or gap_scale, not with {forms[0]}; remove it")
         if self.means is not None and self.arms is not None:
             raise ValueError("means already fixes the number of arms; remove arms")
         return self
+
+    @model_validator(mode="after")
+    def _linear_keys(self) -> Self:
+        if self.actions is None:
+            for name in filter(vars(self).get, ("theta", "dimension", "contextual")):
+                raise ValueError(f"{name} goes with actions; give those, or remove it")
+        elif "drift" in type(self).model_fields:
+            raise ValueError("drift moves each mean by itself, and not along theta; remove it")
+        else:
+            vars(self)["dimension"] = self._linear.dimension
+        return self
+
+    @cached_property
+    def _linear(self) -> LinearMeans:
+        keys = self.actions, self.theta, self.contextual, self.arms, self.dimension
+        return LinearMeans.checked(*keys)
+
+    @property
+    def feature_count(self) -> int:
+        return self.dimension or 0
+
+    @property
+    def is_contextual(self) -> bool:
+        return self.contextual
+
+    @property
+    def means_move(self) -> bool:  # type: ignore[override]
+        return self.contextual
+
+    @property
+    def leap_obstacle(self) -> str | None:
+        return "each round has new actions" if self.contextual else None
 
     @property
     def form_name(self) -> str:
@@ -79,7 +124,7 @@ class Stochastic(Instance):
 
     @property
     def size(self) -> int:
-        return self.arms or len(self.means or ())
+        return self.arms or len(self.means or self.actions or ())
 
     @property
     def tuned(self) -> bool:
@@ -90,6 +135,8 @@ class Stochastic(Instance):
         return self.gap or (self.gap_scale or 0) * math.sqrt(self.size / horizon)
 
     def form_at(self, horizon: int) -> Form:
+        if self.actions is not None:
+            return self._linear
         if self.best is None:
             return self.random or GivenMeans(self.means or ())
         # Subtract in decimal, so that the gap is the one that was written.
@@ -149,6 +196,13 @@ class Stochastic(Instance):
         """A family's unset parameters are left out, so that a new one changes no stored cell."""
         given = super().identity().items()
         return {k: v for k, v in given if v is not None or k not in self.family_parameters}
+
+    def seeding(self) -> dict[str, Any]:
+        """Every task names its streams, so a long list of actions is replaced by its hash."""
+        if not isinstance(self.actions, tuple):
+            return super().seeding()
+        digest = hashlib.sha256(self._linear.table.tobytes()).hexdigest()
+        return self.model_copy(update={"actions": digest}).seeding()
 
     def gaps(self, totals: Any, horizon: int) -> np.ndarray:
         """Each arm's gap. Where each run draws its own means, the shape is that of the totals."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regretlab.catalogue.stochastic_instances import RandomMeans
+from regretlab.catalogue.means import RandomMeans
 
 _SHARE_OF_RUNS = 0.5
 _LEAST_DISTANCE = 1e-5  # between the quantiles of the two best means

@@ -191,6 +191,10 @@ def _is_swept(key: str, value: Any, annotation: Any) -> bool:
     nested = bool(value) and isinstance(value[0], list)
     if key in TABLES:
         return not nested
+    if key == "theta" and annotation is Any:
+        return bool(value) and not isinstance(value[0], int | float)
+    if key == "actions" and annotation is Any:  # Its own value is a list of lists.
+        return _is_swept("theta", value[0] if nested else value, annotation)
     if key == "segments" and _takes_a_list(annotation):  # Its own value is a list of lists.
         return nested and _is_swept("means", value[0], annotation)
     return nested or not _takes_a_list(annotation)

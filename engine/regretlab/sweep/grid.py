@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ from pydantic import Field
 
 from regretlab.catalogue.cell import Cell, HandOverRule, Method
 from regretlab.catalogue.entries import Instance
+from regretlab.catalogue.linear import linear_refusal
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.common.checks import plain, validated
 from regretlab.common.paths import expanded
@@ -97,7 +99,10 @@ class Grid:
             labels = instance.label, policy.label
             parts, settings = (instance.parts, policy.parts), vars(self.settings)
             cell = Cell(instance.entry, policy.entry, *labels, own, label_parts=parts, **settings)
-            refusal = policy.entry.refusal(instance.entry, own) or memory_refusal(cell)
+            if instance.entry.is_contextual:  # An arm's number means nothing beyond one round.
+                cell = replace(cell, per_arm=False)
+            refusal = linear_refusal(policy.entry, instance.entry)
+            refusal = refusal or policy.entry.refusal(instance.entry, own) or memory_refusal(cell)
             if refusal := refusal or precision_refusal(cell):
                 raise RegretlabError(
                     f"{policy.place}, {policy.label}, cannot play {instance.place}, "

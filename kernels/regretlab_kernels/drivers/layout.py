@@ -12,13 +12,15 @@ from regretlab_kernels.drivers.job import Job
 from regretlab_kernels.environment import Environment, Feedback
 from regretlab_kernels.family import RewardFamily
 from regretlab_kernels.jit import PER_RUN, Number, as_buffers, columns, constructor, jitable
+from regretlab_kernels.jit.columns import read_only
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.random.streams import STATE_WORDS, Key, open_stream
 
 Owned = list[tuple[type[Declared], str]]  # names of state, each with the class that declares it
 Objects = tuple[Environment, Feedback, Policy]
 
-_MOST_HISTORY_OF_GROUPS = 2**21  # values. Fewer groups are played together to stay within it.
+# Fewer groups are played together, so that their history and features stay within so many values.
+_MOST_VALUES_OF_GROUPS = 2**21
 
 
 class KernelClasses(NamedTuple):
@@ -37,9 +39,11 @@ class Workspace(NamedTuple):
     groups: int
     buffer_rows: int  # for each arm, in every buffer
     history_rows: int
+    dimension: int  # the features of an action, or 0
     totals: np.ndarray  # only if the groups share their state
     state: np.ndarray
     history: np.ndarray
+    features: np.ndarray  # the actions, vectors and matrices
     streams: np.ndarray
 
 
@@ -62,16 +66,23 @@ class Layout:
         )
 
     def workspace(
-        self, arms: int, groups: int = 1, buffer_rows: int = 0, history_rows: int = 0
+        self,
+        arms: int,
+        groups: int = 1,
+        buffer_rows: int = 0,
+        history_rows: int = 0,
+        dimension: int = 0,
     ) -> Workspace:
         history = len(self._history) * history_rows * max(self.width, 1)
-        groups = max(min(groups, _MOST_HISTORY_OF_GROUPS // max(history, 1)), 1)
+        vectors = arms + len(self._vectors) + len(self._matrices) * dimension
+        features = vectors * dimension * max(self.width, 1)
+        groups = max(min(groups, _MOST_VALUES_OF_GROUPS // max(history + features, 1)), 1)
         runs = max(self.width, 1) * groups
         rows = (self._column_count + len(self._buffers) * buffer_rows) * arms + len(self._per_run)
         totals, state = (2 * arms * runs, rows) if self.shared else (0, rows * runs)
         streams = _aligned(2 * STATE_WORDS * runs, np.uint64)
-        floats = _aligned(totals), _aligned(state), _aligned(history * groups)
-        return Workspace(groups, buffer_rows, history_rows, *floats, streams)
+        floats = map(_aligned, (totals, state, history * groups, features * groups))
+        return Workspace(groups, buffer_rows, history_rows, dimension, *floats, streams)  # type: ignore[call-arg]
 
     @cached_property
     def objects(self) -> Callable[[Job, Workspace, int, Any], Objects]:
@@ -83,7 +94,8 @@ class Layout:
             len(self._per_run),
             len(self._buffers),
         )
-        history_count = len(self._history)
+        history_count, feature_state = len(self._history), self._feature_state()
+        contextual = self.classes.environment.means_move
         make_environment, make_feedback, make_policy = self._constructors()
         make_family, make_assumed = (
             constructor(cls, cls.fields())
@@ -113,45 +125,71 @@ class Layout:
             past = columns(workspace.history, start, workspace.history_rows, history_count, width)
             family, assumed = make_family((values.family,)), make_assumed((values.assumed_family,))
             rest = arms, family, assumed, len(job.scores) > 0, custom_state
-            environment = make_environment(
-                (values.environment, totals, per_arm, per_run, buffers, rngs, rest)
-            )
-            seen = arms, environment
+            vectors, matrices, actions = feature_state(workspace, arms, group)
+            linear = actions, read_only(actions), workspace.dimension, contextual
+            state = totals, per_arm, per_run, buffers, vectors, matrices, linear
+            environment = make_environment((values.environment, *state, rngs, rest))
             return (
                 environment,
-                make_feedback((values.feedback, totals, per_arm, per_run, buffers, past, seen)),
-                make_policy((values.policy, totals, per_arm, per_run, buffers, rngs, rest)),
+                make_feedback((values.feedback, *state, past, (arms, environment))),
+                make_policy((values.policy, *state, rngs, rest)),
             )
 
         return objects
 
+    def _feature_state(self) -> Callable[[Workspace, int, int], Any]:
+        """A compiled function that gives one group's vectors, matrices and actions."""
+        width, lanes = self.width, max(self.width, 1)
+        vector_count, matrix_count = len(self._vectors), len(self._matrices)
+
+        @jitable
+        def feature_state(workspace: Workspace, arms: int, group: int) -> Any:
+            memory, d = workspace.features, workspace.dimension
+            start = group * (vector_count + matrix_count * d + arms) * d * lanes
+            vectors = columns(memory, start, d, vector_count, width)
+            start += vector_count * d * lanes
+            matrices = as_buffers(columns(memory, start, d * d, matrix_count, width), d)
+            start += matrix_count * d * d * lanes
+            return vectors, matrices, as_buffers(columns(memory, start, arms * d, 1, width), d)[0]
+
+        return feature_state
+
     def _constructors(self) -> list[Any]:
         """The constructors of the environment, the feedback and the policy.
 
-        `objects` passes each of them seven tuples. The lists here name the items of those tuples,
+        `objects` passes each of them ten tuples. The lists here name the items of those tuples,
         in the same order, with None for an item that the object must not see.
         """
         policy, _, environment, _, feedback = self.classes
         totals = ["pulls", "rewards"]
-        borrowed: Owned = [(environment, name) for name in policy.state(Shape.REVEALED)]
+        borrowed: Owned = [(environment, name) for name in policy.revealed() if name != "actions"]
         borrowed += [(feedback, name) for name in totals]
 
-        def make(cls: type[Declared], totals: Any, streams_or_history: Any, rest: Any) -> Any:
+        policy_rest = ["arms", None, "family", "traced", "custom_state"]
+        seen_actions = [None, "actions", "dimension", "contextual"] * policy.uses_actions()
+
+        def make(
+            cls: type[Declared], totals: Any, linear: Any, streams_or_history: Any, rest: Any
+        ) -> Any:
             def names(state: Owned) -> list[str | None]:
                 seen = borrowed if cls is policy else []
                 return [name if of is cls or (of, name) in seen else None for of, name in state]
 
             # A later name replaces an earlier one, so the feedback's totals take precedence.
             per_arm = [None, None, *names(self._per_arm)]
-            state = per_arm, [PER_RUN], names(self._buffers)
-            groups = cls.fields(), totals, *state, streams_or_history, rest
+            state: Any = (
+                per_arm,
+                [PER_RUN],
+                *map(names, (self._buffers, self._vectors, self._matrices)),
+            )
+            groups = cls.fields(), totals, *state, linear, streams_or_history, rest
             read_only = [name for _, name in borrowed] if cls is policy else []
             return constructor(cls, *groups, per_run=names(self._per_run), read_only=read_only)
 
         return [
-            make(environment, totals, ["rng"], ["arms", "family"]),
-            make(feedback, ["all_pulls"], self._history, ["arms", "environment"]),
-            make(policy, totals, [None, "rng"], ["arms", None, "family", "traced", "custom_state"]),
+            make(environment, totals, ["actions", None, "dimension"], ["rng"], ["arms", "family"]),
+            make(feedback, ["all_pulls"], [], self._history, ["arms", "environment"]),
+            make(policy, totals, seen_actions, [None, "rng"], policy_rest),
         ]
 
     @cached_property
@@ -166,6 +204,14 @@ class Layout:
     @cached_property
     def _buffers(self) -> Owned:
         return self._declared(lambda cls: cls.buffers())
+
+    @cached_property
+    def _vectors(self) -> Owned:
+        return self._declared(lambda cls: cls.state(Shape.VECTOR))
+
+    @cached_property
+    def _matrices(self) -> Owned:
+        return self._declared(lambda cls: cls.state(Shape.MATRIX))
 
     @cached_property
     def _history(self) -> list[str]:
@@ -183,10 +229,9 @@ class Layout:
 
 @jitable
 def clear(workspace: Workspace) -> None:
-    for place in range(len(workspace.state)):
-        workspace.state[place] = 0.0
-    for place in range(len(workspace.totals)):
-        workspace.totals[place] = 0.0
+    for memory in workspace.state, workspace.totals, workspace.features:
+        for place in range(len(memory)):
+            memory[place] = 0.0
 
 
 @jitable

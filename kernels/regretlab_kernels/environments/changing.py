@@ -76,7 +76,7 @@ class Segments(ChangingMeans):
             self.optimal_pulls[k] = self.earlier_optimal_pulls[k] + where(gap == 0, pulls, 0.0)
 
 
-class _EveryRound(ChangingMeans):
+class EveryRound(ChangingMeans):
     best_mean: PerRun
 
     def mean_in_round(self, t: int, k: int) -> Number:
@@ -96,7 +96,7 @@ class _EveryRound(ChangingMeans):
         self.optimal_pulls[0] += where(gap == 0, 1.0, 0.0)
 
 
-class _Drifting(_EveryRound):
+class _Drifting(EveryRound):
     drift: float
 
     def mean_in_round(self, t: int, k: int) -> Number:
@@ -106,7 +106,7 @@ class _Drifting(_EveryRound):
         return _reflected(moved, self.family.lowest, self.family.highest)
 
 
-class MeansTable(_EveryRound):
+class MeansTable(EveryRound):
     table: np.ndarray  # a row for each round
 
     def start(self, run: Number) -> None:
@@ -116,7 +116,7 @@ class MeansTable(_EveryRound):
         return self.table[t * self.arms + k]
 
 
-class MeansFunction(_EveryRound):
+class MeansFunction(EveryRound):
     """A subclass gives `scheduled_mean`, which calls the user's function."""
 
     least_mean: float

@@ -6,6 +6,7 @@ The function names the statistics that it wants. Its arguments with defaults are
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from regretlab_kernels.declarations import (
@@ -47,33 +48,17 @@ class InvalidScore(ArithmeticError):
     """A formula's value cannot be used. The arguments are (value, mean, pulls, t)."""
 
 
-class FormulaPolicy(FirstPulls):
-    symmetric = True
-    can_forget = True
+class ByFormula(Policy):
+    """What all policies share that are declared by a formula."""
 
+    statistics: ClassVar[dict[str, str]]  # what the formula can ask for, with the code for each
     formula: ClassVar[Any]
     options: ClassVar[dict[str, Any]]  # as they were given to the decorator
     uses_best_mean: ClassVar[bool]
 
-    # `build_class` makes the next three methods from the formula.
-
-    def score_of(self, k: Number, best_mean: Number, t: Number) -> Number:
-        """The formula's value for an arm, from its stored statistics."""
-        raise NotImplementedError
-
-    def score_at(
-        self, k: Number, mean: Number, pulls: Number, variance: Number, best_mean: Number, t: Number
-    ) -> Number:
-        raise NotImplementedError
-
-    def store_statistics(self, t: int, pull: Pull) -> None:
-        raise NotImplementedError
-
-    def largest_mean(self: Any) -> Number:
-        best = -math.inf
-        for k in range(self.arms):
-            best = max(best, self.mean[k])
-        return best
+    def mean_of_arm(self, k: int) -> Number:
+        """The mean that an error message shows."""
+        return self.rewards[k] / self.pulls[k]
 
     def check_scores(self, scores: Column, t: int) -> None:
         """With `checks_scores`, this is replaced by `refuse_invalid_scores`."""
@@ -88,7 +73,7 @@ class FormulaPolicy(FirstPulls):
 
     def refuse_score(self, invalid: Any, score: Number, k: int, t: int) -> None:
         if any_lane(invalid):
-            mean, pulls = self.rewards[k] / self.pulls[k], self.pulls[k]
+            mean, pulls = self.mean_of_arm(k), self.pulls[k]
             found = (
                 first_lane(invalid, score),
                 first_lane(invalid, mean),
@@ -112,17 +97,16 @@ class FormulaPolicy(FirstPulls):
             for each in inspect.signature(cls.formula).parameters.values()
             if each.default is not REQUIRED
         ]
-        return [*super().parameters(), *own]
+        # A formula can give another default to a parameter of its form, such as `ridge`.
+        inherited = {each.name: each for each in super().parameters()}
+        for each in own:
+            inherited[each.name] = replace(inherited.get(each.name, each), default=each.default)
+        return list(inherited.values())
 
     @classmethod
     def constants(cls) -> dict[str, Computed]:
         horizon = {"horizon": constant(lambda horizon: float(horizon))}
         return super().constants() | (horizon if "horizon" in cls.wanted() else {})
-
-    @classmethod
-    def scoring_class(cls) -> tuple[type[Policy], set[str]]:
-        """The class whose methods play this formula, and the statistics that they need stored."""
-        raise NotImplementedError
 
     @classmethod
     @cached
@@ -135,9 +119,66 @@ class FormulaPolicy(FirstPulls):
         )
 
     @classmethod
-    @cached
     def build_class(cls, bounded: bool) -> type[Policy]:
         """A subclass with the state and the methods that the formula needs."""
+        raise NotImplementedError
+
+    @classmethod
+    def with_members(cls, members: dict[str, Any], *bases: type) -> type[Policy]:
+        checks = {"check_scores": cls.refuse_invalid_scores} if cls.checks_scores else {}
+        return type(cls.__name__, (cls, *bases), members | checks)
+
+    @classmethod
+    def leap_obstacle(cls, family: type[RewardFamily], assumed: type[RewardFamily]) -> str | None:
+        if "rng" in cls.wanted():
+            return "its formula is random"
+        if "variance" in cls.wanted() and not family.binary:
+            return "it uses the variance, which a leap knows only for Bernoulli arms"
+        return None
+
+    @classmethod
+    def call(cls, head: str, expressions: dict[str, str], **known: Any) -> Formula:
+        """A method that calls the formula, with these expressions in place of the usual ones."""
+        fields = {each.name: f"self.{each.field}" for each in cls.parameters()}
+        statistics = {name: (cls.statistics | expressions)[name] for name in cls.wanted()}
+        return compiled_call(head, _compiled(cls.formula), fields | statistics, math=math, **known)
+
+
+class FormulaPolicy(ByFormula, FirstPulls):
+    """A formula of one arm's own pulls and rewards."""
+
+    statistics = STATISTICS
+    symmetric = True
+    can_forget = True
+
+    # `build_class` makes the next three methods from the formula.
+
+    def score_of(self, k: Number, best_mean: Number, t: Number) -> Number:
+        """The formula's value for an arm, from its stored statistics."""
+        raise NotImplementedError
+
+    def score_at(
+        self, k: Number, mean: Number, pulls: Number, variance: Number, best_mean: Number, t: Number
+    ) -> Number:
+        raise NotImplementedError
+
+    def store_statistics(self, t: int, pull: Pull) -> None:
+        raise NotImplementedError
+
+    def largest_mean(self: Any) -> Number:
+        best = -math.inf
+        for k in range(self.arms):
+            best = max(best, self.mean[k])
+        return best
+
+    @classmethod
+    def scoring_class(cls) -> tuple[type[Policy], set[str]]:
+        """The class whose methods play this formula, and the statistics that they need stored."""
+        raise NotImplementedError
+
+    @classmethod
+    @cached
+    def build_class(cls, bounded: bool) -> type[Policy]:
         wanted, (scoring, stored) = cls.wanted(), cls.scoring_class()
         state = [name for name in STORED if name in stored]
         if "variance" in stored:
@@ -149,9 +190,7 @@ class FormulaPolicy(FirstPulls):
             "score_at": cls.call("self, k, mean, pulls, variance, best_mean, t", {}),
             "store_statistics": _storing(stored, bounded),
         }
-        if cls.checks_scores:
-            members["check_scores"] = cls.refuse_invalid_scores
-        return type(cls.__name__, (cls, scoring), members | cls.extra_methods())
+        return cls.with_members(members | cls.extra_methods(), scoring)
 
     @classmethod
     def extra_methods(cls) -> dict[str, Any]:
@@ -165,26 +204,11 @@ class FormulaPolicy(FirstPulls):
         return cls.call("self, k, mean, pulls, best_mean, t", variance)
 
     @classmethod
-    def leap_obstacle(cls, family: type[RewardFamily], assumed: type[RewardFamily]) -> str | None:
-        if "rng" in cls.wanted():
-            return "its formula is random"
-        if "variance" in cls.wanted() and not family.binary:
-            return "it uses the variance, which a leap knows only for Bernoulli arms"
-        return None
-
-    @classmethod
     def stored_statistics(cls) -> dict[str, str]:
         return {name: f"self.{name}[k]" for name in (*STORED, "pulls")}
 
-    @classmethod
-    def call(cls, head: str, expressions: dict[str, str], **known: Any) -> Formula:
-        """A method that calls the formula, with these expressions in place of the usual ones."""
-        fields = {each.name: f"self.{each.field}" for each in cls.parameters()}
-        statistics = {name: (STATISTICS | expressions)[name] for name in cls.wanted()}
-        return compiled_call(head, _compiled(cls.formula), fields | statistics, math=math, **known)
 
-
-def declare(form: type[FormulaPolicy], formula: Any, options: dict[str, Any]) -> Any:
+def declare(form: type[ByFormula], formula: Any, options: dict[str, Any]) -> Any:
     """Make the policy of a formula, as its attribute `policy`. The function itself is unchanged."""
     if not hasattr(formula, "__code__"):  # A sweep explains why this cannot be a policy.
         return formula

@@ -28,7 +28,12 @@ class ReadOnlyType(ColumnType):
     """A column that belongs to another object."""
 
 
+class ReadOnlyBufferType(BufferType, ReadOnlyType):
+    """A buffer that belongs to another object."""
+
+
 @register_model(ColumnType)
+@register_model(ReadOnlyBufferType)
 @register_model(ReadOnlyType)
 @register_model(BufferType)
 class _ColumnModel(models.PrimitiveModel):

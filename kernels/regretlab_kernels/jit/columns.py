@@ -8,7 +8,13 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, type_callable
 
-from regretlab_kernels.jit.access import Access, BufferType, ColumnType, ReadOnlyType
+from regretlab_kernels.jit.access import (
+    Access,
+    BufferType,
+    ColumnType,
+    ReadOnlyBufferType,
+    ReadOnlyType,
+)
 from regretlab_kernels.jit.internals import cgutils
 from regretlab_kernels.jit.lanes import FLOAT, INT32, Builder, Lanes, Number, like
 
@@ -81,6 +87,12 @@ def as_buffers(_: Any, cut: Any, size: Any) -> Any:
         return context.make_tuple(builder, result, made)
 
     return result(cut, types.intp), emit
+
+
+@intrinsic
+def read_only(_: Any, buffer: Any) -> Any:
+    kind = ReadOnlyBufferType(buffer.scalar, buffer.width, buffer.stride)
+    return kind(buffer), lambda _, __, ___, values: values[0]
 
 
 def _on_columns(function: Any, typer: Callable[..., Any], arity: int) -> Callable[..., None]:

@@ -23,8 +23,9 @@ from regretlab_kernels.jit import (
 )
 from regretlab_kernels.numerics.elementary import POWERS
 
-# The sources of Intervals that are a count or a mean plus an offset, with no function applied.
-COUNT, MEAN = 1, 2
+# The sources of Intervals that are a count, a mean or a linear policy's estimate plus an offset,
+# with no function applied.
+COUNT, MEAN, ESTIMATE = 1, 2, 3
 SLACK = 2.0**-46
 _POWER_SLACK = 2.0**-38  # A power is exp(y·ln x), whose error grows with the exponent.
 _TINIEST = 2.0**-1060
@@ -83,6 +84,9 @@ def _add(x: Interval, y: Interval) -> Interval:
     count, shift = (x, y) if x.source == COUNT else (y, x)
     if count.source == COUNT and shift.lo == shift.hi and shift.lo == np.floor(shift.lo):
         return related(total, COUNT, count.least_offset + shift.lo, count.most_offset + shift.lo)
+    base, added = (x, y) if x.source == ESTIMATE else (y, x)
+    if base.source == ESTIMATE:
+        return related(total, ESTIMATE, base.least_offset + added.lo, base.most_offset + added.hi)
     return total
 
 
@@ -92,7 +96,7 @@ def _subtract(x: Interval, y: Interval) -> Interval:
     if x.source == 0 or x.source != y.source:
         return result
     least, most = x.least_offset - y.most_offset, x.most_offset - y.least_offset
-    if x.source > MEAN:  # A function has been applied, so the offsets give only the sign.
+    if x.source > ESTIMATE:  # A function has been applied, so the offsets give only the sign.
         least, most = where(least >= 0, 0.0, -math.inf), where(most <= 0, 0.0, math.inf)
     lo, hi = where(result.lo < least, least, result.lo), where(result.hi > most, most, result.hi)
     return interval_or_nan(lo, hi, result.may_be_nan)

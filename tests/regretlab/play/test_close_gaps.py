@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import regretlab
-from regretlab.catalogue.stochastic_instances import RandomMeans
+from regretlab.catalogue.means import distribution
 from regretlab.play.close_gaps import with_close_gaps
 
 RUNS = 200_000
@@ -24,7 +24,7 @@ def gaps_of(means):
 @pytest.mark.parametrize(("given", "law"), PRIORS)
 def test_weighted_gaps_have_the_law_of_plain_ones(given, law, arms):
     plain, drawn = law.rvs((2, RUNS, arms), np.random.default_rng(0))
-    close = with_close_gaps(RandomMeans(**given), drawn, range(RUNS), (2**61, 2**62))
+    close = with_close_gaps(distribution(given), drawn, range(RUNS), (2**61, 2**62))
     gaps, weights = gaps_of(close.means), close.weights(np.ones(RUNS))
     for gap in law.std() * np.array([1e-3, 1e-2, 0.3, 1.5]):
         expected = gaps_of(plain) < gap
