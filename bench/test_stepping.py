@@ -36,7 +36,7 @@ MEASURED_ELSEWHERE = {"sequential-halving", "successive-rejects", "track-and-sto
 MATRIX = [
     (name, kind, arms)
     for name, entry in POLICIES.items()
-    if name not in MEASURED_ELSEWHERE
+    if name not in MEASURED_ELSEWHERE and not entry.declared.uses_actions()
     for kind in KINDS[entry.game] + ADVERSARIES * (name == "ucb1")
     for arms in (2, 10, 100, 1000)
     if not (kind == "gaussian" and entry.declared.needs_bounded_rewards)

@@ -8,10 +8,12 @@ from .api import plan as plan
 from .api import run as run
 from .declaring import BestArmPolicy as BestArmPolicy
 from .declaring import Buffer as Buffer
+from .declaring import Matrix as Matrix
 from .declaring import PerArm as PerArm
 from .declaring import PerRun as PerRun
 from .declaring import Policy as Policy
 from .declaring import Revealed as Revealed
+from .declaring import Vector as Vector
 from .declaring import buffer as buffer
 from .declaring import constant as constant
 from .declaring import corruption as corruption
@@ -19,6 +21,7 @@ from .declaring import derived as derived
 from .declaring import index_policy as index_policy
 from .declaring import kl as kl
 from .declaring import kl_upper as kl_upper
+from .declaring import linear_policy as linear_policy
 from .declaring import mean_schedule as mean_schedule
 from .declaring import reward_distribution as reward_distribution
 from .declaring import sampling_policy as sampling_policy

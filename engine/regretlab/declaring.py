@@ -1,9 +1,19 @@
 """The names that policies are written with. Built-in policies import the same objects."""
 
-from regretlab_kernels.declarations import PerArm, PerRun, Revealed, buffer, constant, derived
+from regretlab_kernels.declarations import (
+    Matrix,
+    PerArm,
+    PerRun,
+    Revealed,
+    Vector,
+    buffer,
+    constant,
+    derived,
+)
 from regretlab_kernels.feedback.corrupted import corruption
 from regretlab_kernels.forms.best_arm import BestArmPolicy
 from regretlab_kernels.forms.index import index_policy
+from regretlab_kernels.forms.linear import linear_policy
 from regretlab_kernels.forms.sampling import sampling_policy
 from regretlab_kernels.forms.stateful import stateful_policy
 from regretlab_kernels.jit.columns import Buffer
@@ -16,10 +26,12 @@ from regretlab_kernels.user_code.schedule import mean_schedule
 __all__ = [
     "BestArmPolicy",
     "Buffer",
+    "Matrix",
     "PerArm",
     "PerRun",
     "Policy",
     "Revealed",
+    "Vector",
     "buffer",
     "constant",
     "corruption",
@@ -27,6 +39,7 @@ __all__ = [
     "index_policy",
     "kl",
     "kl_upper",
+    "linear_policy",
     "mean_schedule",
     "reward_distribution",
     "sampling_policy",

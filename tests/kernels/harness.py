@@ -22,7 +22,10 @@ from regretlab_kernels.jit.lanes import lane_numbers
 from regretlab_kernels.random.streams import STATE_WORDS, open_stream
 
 KEY = tuple(np.array([11, 22, 33, 44], np.uint64))
-STOCHASTIC = [name for name, entry in POLICIES.items() if entry.game == "stochastic"]
+LINEAR = [name for name, entry in POLICIES.items() if entry.declared.uses_actions()]
+STOCHASTIC = [
+    name for name in POLICIES if POLICIES[name].game == "stochastic" and name not in LINEAR
+]
 BOUNDED_ONLY = [name for name in STOCHASTIC if POLICIES[name].declared.needs_bounded_rewards]
 compile_now = numba.njit(**FLAGS)
 

@@ -265,7 +265,7 @@ def with_options(model: type[Instance], names: Iterable[str]) -> type[Instance]:
 
 @lru_cache(maxsize=256)
 def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]:
-    if mixin.means_move and issubclass(model, Changing):
+    if issubclass(mixin, Changing) and issubclass(model, Changing):
         raise RegretlabError(
             f"{model.option} and {mixin.option} each change the means; keep only one"
         )

@@ -53,19 +53,13 @@ def fixed_means(cell: CellRecord) -> Sequence[float]:
 def expected_best_mean(cell: CellRecord) -> float | None:
     """The expectation of a run's best mean, if that depends on neither round nor horizon."""
     instance = stochastic_instance(cell.instance)
-    if instance is None or not has_random_means(cell):
+    if instance is None or instance.random is None or instance.means_move:
         return max(fixed_means(cell), default=None)
     from scipy import stats
 
-    given = {name: value for name, value in instance.random or () if value is not None}
-    if "sd" in given:
-        means = stats.norm(given["mean"], given["sd"])
-    elif "low" in given:
-        means = stats.uniform(given["low"], given["high"] - given["low"])
-    else:
-        means = stats.beta(given["a"], given["b"])
     # The largest of K uniform numbers has the Beta(K, 1) distribution, with the quantile u^(1/K).
-    return float(stats.uniform.expect(lambda u: means.ppf(u ** (1 / cell.arms))))
+    quantiles, highest = instance.random.quantiles, 1 - 2**-53
+    return float(stats.uniform.expect(lambda u: quantiles([min(u ** (1 / cell.arms), highest)])[0]))
 
 
 def reward_scale(cell: CellRecord) -> float:
@@ -85,11 +79,13 @@ def is_logarithmic(record: EntryRecord) -> bool | None:
 
 def has_random_means(cell: CellRecord) -> bool:
     """Whether each run draws its own means, and keeps them."""
-    return cell.instance.parameters.get("random") is not None and not has_changing_means(cell)
+    instance = stochastic_instance(cell.instance)
+    return instance is not None and instance.has_random_means
 
 
 def has_changing_means(cell: CellRecord) -> bool:
-    return not cell.instance.settings().keys().isdisjoint(("segments", "drift", "schedule"))
+    options = "segments", "drift", "schedule", "contextual"
+    return not cell.instance.settings().keys().isdisjoint(options)
 
 
 def breaks(cell: CellRecord, horizon: int) -> Sequence[int]:

@@ -18,6 +18,7 @@ from regretlab_kernels.parameters import MAX_ARMS
 
 Keys = Sequence[str | int] | None
 
+_ROW_LABELS = ("", "#", "id", "index", "row", "arm", "action", "name", "unnamed: 0")
 _CHECKED_AT_ONCE = 2**18
 _THOUSANDS = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
 _VALUES_BY_DIGEST: WeakValueDictionary[str, np.ndarray] = WeakValueDictionary()
@@ -52,6 +53,16 @@ def numbers_within(table: RawTable, keys: Keys, low: float, high: float) -> Roun
     check_count(table, len(arms), 2, "arm")
     rule = Rule(lambda x: (x >= low) & (x <= high), f"a number from {low:g} to {high:g}")
     return _read(table, arms, rule)
+
+
+def features(table: RawTable, keys: Keys, largest: float) -> Rounds:
+    """Read a row for each action. A feature can rise, so only a name marks a column of labels."""
+    labels = {column for column, name in enumerate(table.names) if name.casefold() in _ROW_LABELS}
+    chosen = choose.named(table, keys) if keys else sorted({*range(table.width)} - labels)
+    check_count(table, len(chosen), 1, "feature")
+    return _read(
+        table, chosen, Rule(lambda x: np.abs(x) <= largest, f"a number within ±{largest:g}")
+    )
 
 
 def advice(table: RawTable, keys: Keys, outcome: str | int | None) -> Rounds:

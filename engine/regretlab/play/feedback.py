@@ -85,7 +85,9 @@ def _history_rows(cell: Cell) -> dict[str, int]:
     if lateness := cell.instance.lateness:
         from regretlab_kernels.feedback.late import ring_size
 
-        rows["delay + batch"] = min(ring_size(**lateness), horizon)
+        rows["delay + batch"] = held = min(ring_size(**lateness), horizon)
+        if cell.instance.is_contextual and cell.policy.declared.uses_actions():
+            rows["(delay + batch) × dimension"] = held * cell.instance.feature_count
     if forgetting.get("window", horizon) < horizon:
         rows["window"] = forgetting["window"]
     if "restart" in forgetting:

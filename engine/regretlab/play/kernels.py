@@ -92,6 +92,8 @@ class Request:
         layout, kernel = _compiled[recipe]
 
         facts = {"arms": arms, "horizon": policy.assumed_horizon(self.cell.horizons[-1])}
+        if dimension := instance.feature_count:
+            facts["dimension"] = dimension
         totals = self.totals
         with policy.explaining_faults(), instance.explaining_faults(), explaining_faults(self.cell):
             given = policy_class.with_defaults(dict(policy) | self.policy_values, **facts)
@@ -107,7 +109,7 @@ class Request:
             runs = self.runs.start, len(self.runs)
             job = Job(*runs, arms, checkpoints, values, *keys, *totals, self.control.signals)
             rows = self._buffer_rows(policy_class, given | facts)
-            workspace = layout.workspace(arms, groups(layout, arms), rows, history)
+            workspace = layout.workspace(arms, groups(layout, arms), rows, history, dimension)
             kernel(job, workspace, *more_arguments(layout))
         self.control.check()
         totals = Totals(*map(self.reordered, totals))

@@ -12,13 +12,12 @@ from regretlab.errors import RegretlabError
 from regretlab.plugins.bytecode import layout
 from regretlab.plugins.capture import Captured, LibraryName, Place, digest
 from regretlab.plugins.copying import Copier
-from regretlab.plugins.plugin import OTHER_FORMS, STATE_ANNOTATIONS, Plugin
+from regretlab.plugins.plugin import FORMULAS, OTHER_FORMS, STATE_ANNOTATIONS, Plugin
 from regretlab.plugins.remedies import CARET, explanation, is_ours, remedy
 from regretlab.plugins.sampling_rule import sampling_rule
 from regretlab_kernels import declarations
 from regretlab_kernels.declarations import Parameter
 from regretlab_kernels.forms.index import IndexPolicy
-from regretlab_kernels.forms.sampling import SamplingPolicy
 from regretlab_kernels.jit.caching import cached_on_disk, code_digest
 from regretlab_kernels.jit.internals import last_failed_line
 from regretlab_kernels.parameters import Real, Whole
@@ -116,8 +115,8 @@ class Compiler:
             self._note_limit("steps but cannot leap", obstacle)
         options = {role: each for role, each in self._functions.items() if role != "formula"}
         options |= plugin.attributes | {"name": plugin.name}
-        if plugin.form == "sampling_policy":
-            return formula.policy(SamplingPolicy, options, is_kl_bound=False)
+        if plugin.form != "index_policy":
+            return formula.policy(FORMULAS[plugin.form], options, is_kl_bound=False)
         solves = "kl_upper" in plugin.library_names or "family" in plugin.wanted
         could_screen = solves and "t" in plugin.wanted and not {"best_mean", "rng"} & plugin.wanted
         is_kl_bound = could_screen and not self._obstacle(formula, "kl bound")

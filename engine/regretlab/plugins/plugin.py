@@ -19,15 +19,22 @@ from regretlab.plugins.capture import (
 from regretlab_kernels import declarations
 from regretlab_kernels.feedback import corrupted
 from regretlab_kernels.forms.best_arm import BestArmPolicy
-from regretlab_kernels.forms.formula import STATISTICS
+from regretlab_kernels.forms.formula import ByFormula
+from regretlab_kernels.forms.index import IndexPolicy
+from regretlab_kernels.forms.linear import LinearIndexPolicy
 from regretlab_kernels.forms.sampling import SamplingPolicy
 from regretlab_kernels.forms.stateful import StatefulPolicy
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.user_code import schedule
 
 _CONSTANTS = ("arms", "horizon", "sigma")
+FORMULAS: dict[str, type[ByFormula]] = {
+    "index_policy": IndexPolicy,
+    "sampling_policy": SamplingPolicy,
+    "linear_policy": LinearIndexPolicy,
+}
 _OFFERED = {
-    "formula": tuple(STATISTICS),
+    **{form: tuple(policy.statistics) for form, policy in FORMULAS.items()},
     "start": ("rng", *_CONSTANTS),
     "choose": ("state", "t", "rng", "scores", *_CONSTANTS),
     "learn": ("state", "arm", "reward", "t", "rng", *_CONSTANTS),
@@ -43,13 +50,16 @@ _ALWAYS_SUPPLIED = {"formula": ("mean", "pulls", "variance", "t")} | {
     role: tuple(set(_OFFERED[role]) - set(_CONSTANTS)) for role in ("start", "choose", "learn")
 }
 _THEORY = ("limiting_slope", "logarithmic", "refusal")  # These change no row.
-STATE_ANNOTATIONS = {name: getattr(declarations, name) for name in ("PerArm", "PerRun", "Revealed")}
+STATE_ANNOTATIONS = {
+    name: getattr(declarations, name)
+    for name in ("PerArm", "PerRun", "Vector", "Matrix", "Revealed")
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Plugin:
     name: str
-    form: str  # "index_policy", "sampling_policy", "stateful_policy", "class" or another form
+    form: str  # a key of FORMULAS or OTHER_FORMS, "stateful_policy" or "class"
     functions: dict[str, Captured]  # by role, or by the name of a class's member or an option
     parameters: dict[str, Any]  # with their defaults
     limits: dict[str, Any] = field(default_factory=dict)  # annotations that limit parameters
@@ -78,21 +88,22 @@ class Plugin:
         else:
             declared = getattr(given, "policy", object)
             options = {k: v for k, v in getattr(declared, "options", {}).items() if v is not None}
-            form = "sampling_policy" if issubclass(declared, SamplingPolicy) else "index_policy"
+            form = next((k for k, v in FORMULAS.items() if issubclass(declared, v)), "index_policy")
             roles, name = {"formula": given}, options.pop("name", None) or variable
         plain = {role: _function(value, name or role) for role, value in roles.items()}
         hooks = {key: options.pop(key) for key in [*options] if python_function(options[key])}
         functions = dict(zip(plain | hooks, capture([*(plain | hooks).values()]), strict=True))
         parameters = _parameters({role: functions[role] for role in roles}, OTHER_FORMS.get(form))
         for role in roles:
-            _check_arguments(functions[role], OTHER_FORMS.get(form, _OFFERED[role]), parameters)
+            offered = OTHER_FORMS.get(form) or _OFFERED[form if form in FORMULAS else role]
+            _check_arguments(functions[role], offered, parameters)
         limits = {k: v for each in plain.values() for k, v in _limits(each).items()}
         name = name or plain["formula"].__name__.strip("<>")
         return cls(name, form, functions, parameters, limits, _plain_values(options, name))
 
     @property
     def is_formula(self) -> bool:
-        return self.form in ("index_policy", "sampling_policy", *OTHER_FORMS)
+        return self.form in (*FORMULAS, *OTHER_FORMS)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,7 +112,7 @@ class Plugin:
         parts: list[Any] = [each.fingerprint for each in playing]
         if self.form == "class":
             parts += [list(self.functions), self.parameters, self.bases, self.state, self.computed]
-        if self.form == "sampling_policy" or self.attributes:
+        if self.form in ("sampling_policy", "linear_policy") or self.attributes:
             parts += [self.form, self.attributes]
         return digest(*parts)
 

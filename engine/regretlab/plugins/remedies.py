@@ -78,9 +78,13 @@ def is_ours(fault: Exception) -> bool:
 
 def explanation(fault: Exception, name: str, form: str) -> str | None:
     """What a failed check means, if it is about a plug-in of this form."""
-    if isinstance(fault, InvalidScore) and form in ("index_policy", "sampling_policy"):
+    if isinstance(fault, InvalidScore) and form in (
+        "index_policy",
+        "sampling_policy",
+        "linear_policy",
+    ):
         score, mean, pulls, t = fault.args
-        subject = f"the {'index' if form == 'index_policy' else 'weight'} of {name}"
+        subject = f"the {'weight' if form == 'sampling_policy' else 'index'} of {name}"
         where = f"at mean = {mean:.15g}, pulls = {pulls:.0f} and t = {t}"
         if math.isnan(score):
             causes = (

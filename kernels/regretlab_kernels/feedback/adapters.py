@@ -9,7 +9,13 @@ from typing import Any
 
 from regretlab_kernels.declarations import PerArm, PerRun
 from regretlab_kernels.environment import Feedback
-from regretlab_kernels.feedback.late import Late, LateLearning, LateWithChances
+from regretlab_kernels.feedback.late import (
+    Late,
+    LateIfExploring,
+    LateLearning,
+    LateWithActions,
+    LateWithChances,
+)
 from regretlab_kernels.feedback.totals import Told
 from regretlab_kernels.forms.formula import STORED
 from regretlab_kernels.forms.index import IndexPolicy
@@ -18,6 +24,7 @@ from regretlab_kernels.forms.weights import WeightedDraws, total_of
 from regretlab_kernels.jit import Column, Number, any_lane, where
 from regretlab_kernels.numerics.elementary import log_of_positive
 from regretlab_kernels.parameters import cached
+from regretlab_kernels.policies.linear_ids import LinearIds
 from regretlab_kernels.policies.successive_elimination import SuccessiveElimination
 from regretlab_kernels.policies.thompson import Thompson
 from regretlab_kernels.policy import FirstPulls, Policy, Pull
@@ -160,6 +167,7 @@ _FORMS: dict[type[Policy], tuple[type[_Adapter], type[Late]]] = {
     Thompson: (_Thompson, Late),
     WeightedDraws: (_Weights, LateWithChances),
     SuccessiveElimination: (_Elimination, LateLearning),
+    LinearIds: (_Adapter, LateIfExploring),
     FirstPulls: (_FirstPulls, LateLearning),
     Policy: (_Adapter, LateLearning),
 }
@@ -175,6 +183,7 @@ def adapted(
         for form, (adapter, late) in _FORMS.items()
         if issubclass(policy, form) and form.can_forget == policy.can_forget
     )
+    late = LateWithActions if late is LateLearning and policy.uses_actions() else late
     members = adapter.members_for(policy) | {"finish_learning": policy.finish_round}
     constants = {"keeps_squares": members.get("wants_variance", False), "bounded": bounded}
     bases = (late, totals) if is_late else (totals,)

@@ -66,3 +66,47 @@ class LateWithChances(LateLearning):
     def release(self, policy: Any, t: int, slot: int) -> None:
         policy.chance_at_pull = self.waiting_chances[slot]
         self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
+
+
+class LateWithActions(LateLearning):
+    """While a policy learns a late reward, the arm again has the action that was pulled."""
+
+    waiting_actions: History  # the features of each slot's action
+
+    def held_features(self) -> int:
+        return self.environment.dimension if self.environment.means_move else 0
+
+    def hold(self, policy: Any, slot: int, pull: Pull) -> None:
+        self.waiting_arms[slot], self.waiting_rewards[slot] = pull.arm, pull.reward
+        count = self.held_features()
+        for i in range(count):
+            self.waiting_actions[slot * count + i] = self.environment.actions[pull.arm, i]
+
+    def release(self, policy: Any, t: int, slot: int) -> None:
+        self.swap_action(slot)
+        self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
+        self.swap_action(slot)
+
+    def swap_action(self, slot: int) -> None:
+        actions, arm, count = (
+            self.environment.actions,
+            self.waiting_arms[slot],
+            self.held_features(),
+        )
+        for i in range(count):
+            held = self.waiting_actions[slot * count + i]
+            self.waiting_actions[slot * count + i], actions[arm, i] = actions[arm, i], held
+
+
+class LateIfExploring(LateLearning):
+    """For a policy that learns only from the rounds in which it was exploring."""
+
+    waiting_flags: History
+
+    def hold(self, policy: Any, slot: int, pull: Pull) -> None:
+        self.waiting_arms[slot], self.waiting_rewards[slot] = pull.arm, pull.reward
+        self.waiting_flags[slot] = policy.exploring
+
+    def release(self, policy: Any, t: int, slot: int) -> None:
+        policy.exploring = self.waiting_flags[slot]
+        self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])

@@ -18,7 +18,7 @@ from regretlab_kernels.drivers.layout import KernelClasses, Layout
 from regretlab_kernels.environments.stochastic import UniformMeans
 from regretlab_kernels.families.bernoulli import Bernoulli
 from regretlab_kernels.forms.best_arm import BestArmPolicy
-from regretlab_kernels.forms.formula import FormulaPolicy, declare
+from regretlab_kernels.forms.formula import ByFormula, declare
 from regretlab_kernels.forms.kl_screen import KlScreen, MarkedMean, Unsolved
 from regretlab_kernels.jit import WIDTH, Number, any_lane, first_lane, flat, jitable
 from regretlab_kernels.jit.access import ColumnType
@@ -36,6 +36,7 @@ Numbers = Literal["floats", "lanes", "lanes of t", "intervals", "kl bound"]
 
 _OF_AN_ARM = (
     *("mean", "pulls", "variance", "inv_sqrt_pulls", "log_pulls", "best_mean"),
+    *("width", "log_det"),  # of a linear index
     *("reward", "arm", "spent"),  # of a corruption
 )
 _KINDS = {float: FLOAT, int: types.int64, bool: types.boolean}
@@ -98,7 +99,7 @@ class UserFormula:
         return made
 
     def policy(
-        self, form: type[FormulaPolicy], options: dict[str, Any], *, is_kl_bound: bool
+        self, form: type[ByFormula], options: dict[str, Any], *, is_kl_bound: bool
     ) -> type[Policy]:
         checks = {"checks_scores": True, "one_run_at_a_time": self.one_run_at_a_time}
         formula = declare(form, self.adapted({}), options | checks)
@@ -200,7 +201,8 @@ class UserClass:
         cls = self.cls.for_family(Bernoulli)
         environment = UniformMeans.for_policy(cls, Bernoulli)
         layout = Layout(KernelClasses(cls, Bernoulli, environment, Bernoulli), WIDTH)
-        values = Values(cls.values({}, arms=2, horizon=1), (), (0.0, 0.0), ())
+        facts = {"arms": 2, "horizon": 1} | ({"dimension": 2} if cls.uses_actions() else {})
+        values = Values(cls.values({}, **facts), (), (0.0, 0.0), ())
         key, none = (0,) * 4, np.empty(0)
         job = Job(0, 0, 2, none, values, key, key, *[none] * 6)
         objects, lanes = layout.objects, Lanes(FLOAT, WIDTH)

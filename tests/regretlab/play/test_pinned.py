@@ -16,7 +16,7 @@ from regretlab.play.control import Control
 from regretlab.play.route import leap_obstacle
 from regretlab.play.task import play
 from regretlab_kernels import VERSION
-from tests.kernels.harness import STOCHASTIC, cell_of, on_both_families
+from tests.kernels.harness import LINEAR, STOCHASTIC, cell_of, on_both_families
 
 PINNED = Path(__file__).with_name("pinned.json")
 KINDS = {
@@ -38,7 +38,7 @@ CASES = [
     *[
         (name, "noisy-experts" if entry.game == "experts" else "bernoulli")
         for name, entry in POLICIES.items()
-        if name not in STOCHASTIC
+        if name not in STOCHASTIC + LINEAR
     ],
     *[("exp3", kind) for kind in ("coin-flips", "predicting", "leader-trap", "alternating")],
     ("randomized-majority", "splitting"),
