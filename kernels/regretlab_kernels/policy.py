@@ -71,6 +71,7 @@ class Policy(Declared):
     usually_repeats_arm: ClassVar[bool] = True  # A lone run then starts work on the last arm early.
     one_run_at_a_time: ClassVar[bool] = False
     can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
+    notes_chances: ClassVar[bool] = False  # Unless this is true, `note_chance` does nothing.
     # Whether `choose` returns the arm from `argmax`, `draw_arm` or `first_pull` as it is.
     returns_its_draw: ClassVar[bool] = True
     checks_scores: ClassVar[bool] = False  # Whether an invalid score is an error, at some cost.
@@ -119,6 +120,9 @@ class Policy(Declared):
     def predict(self, t: int) -> Number:
         """`choose` for an adversary. A policy whose `choose` changes its state works on a copy."""
         return self.choose(t)
+
+    def note_chance(self, chance: Number) -> None:
+        """In `choose`, state the chance of the arm that it returns, for `regretlab.rounds`."""
 
     def argmax(self, values: Column, best: Number) -> Number:
         """An arm whose value is `best`, the largest. A random number is used only for a tie."""

@@ -1,1 +1,1 @@
-"""One run, played again and shown round by round."""
+"""Runs played again round by round: one as a table to read, or many as a dataset."""

@@ -2,38 +2,34 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache
-from os import PathLike
-from threading import Thread
 from typing import Annotated, Any
 
 from pydantic import Field, StrictBool
 
 from regretlab.catalogue.cell import Cell, Task
 from regretlab.common.checks import plain, validated
-from regretlab.common.messages import brief, counted, duration, some
-from regretlab.common.paths import expanded
+from regretlab.common.messages import counted, duration, some
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.best_arm import traced
 from regretlab.play.control import Control
+from regretlab.play.replay import Stretch, replay
 from regretlab.play.route import route
-from regretlab.play.stepping import step
 from regretlab.play.task import PER_ARM_COLUMNS, play
 from regretlab.running.pilot import total_seconds
-from regretlab.store.folder import Folder
-from regretlab.store.manifest import CellRecord, Manifest, records
-from regretlab.store.stored import StoredRows, described_by, in_folder
-from regretlab.sweep.grid import Grid
+from regretlab.store.manifest import CellRecord
+from regretlab.store.rows import SCHEMA
+from regretlab.store.stored import StoredRows
 from regretlab.sweep.horizons import Horizon
 from regretlab.sweep.limits import MAX_RUNS
-from regretlab.sweep.rebuilding import rebuild_cell
-from regretlab.sweep.sweep import Sweep, SweepLike
+from regretlab.sweep.sweep import SweepLike
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
+from regretlab.tracing.background import Background
+from regretlab.tracing.source import Source
 from regretlab_kernels.parameters import Parameters, Whole
 
 MAX_VALUES = 10**6  # rounds × arms
@@ -98,23 +94,28 @@ def trace(
     """
     given = {"run": run, "start": start, "rounds": rounds, "horizon": horizon}
     arguments = validated(_Arguments, plain(given | {"run_plugins": run_plugins}), "")
-    results, record, cell = _find_cell(source, instance, policy, arguments.horizon, run_plugins)
+    cells, runs = Source(source, run_plugins), range(arguments.run, arguments.run + 1)
+    record = _single_cell(cells.select(instance, policy, arguments.horizon))
+    cell = cells.cell(record)
+    cells.refuse_unstored(record, runs)
     last = arguments.horizon or cell.horizons[-1]
     if cell.tuned:
         cell = replace(cell, horizons=(last,))
     shown, horizons, notes = _choose_rounds(cell, arguments, last)
 
-    def replay(control: Control) -> tuple[list[Row], list[Row]]:
-        task = Task(cell, range(arguments.run, arguments.run + 1), horizons)
-        rows = play(task, control).to_pylist() if horizons else []
-        return _detailed_lines(cell, arguments.run, horizons, shown, control), rows
+    def work(control: Control, give: Callable[[Any], None]) -> None:
+        give(play(Task(cell, runs, horizons), control) if horizons else SCHEMA.empty_table())
+        give(_detailed_lines(cell, runs, horizons, shown, control))
 
-    detailed, rows = _interruptibly(replay)
-    if results:
-        notes.append(_verify(results, record, arguments.run, rows))
+    rows, detailed = Background(work).results()
+    if cells.has_rows:
+        kept = rows.drop_columns([] if record.per_arm else [*PER_ARM_COLUMNS])
+        count = sum(cells.verify(record, runs, h, kept.slice(i, 1)) for i, h in enumerate(horizons))
+        checked = f"Checked: it matches {counted(count, 'stored row')}."
+        notes.append(checked if count else "No row was checked.")
     keys = list(dict.fromkeys(key for line in detailed for key in line))
     by_round = {line["round"]: line for line in detailed}
-    for line in (game_of(cell).horizon_line(cell, row) for row in rows):
+    for line in (game_of(cell).horizon_line(cell, row) for row in rows.to_pylist()):
         keys += [key for key in line if key not in keys]
         if line["round"] >= arguments.start:
             by_round[line["round"]] = by_round.get(line["round"], {}) | line
@@ -127,41 +128,26 @@ def trace(
 
 
 def _detailed_lines(
-    cell: Cell, run: int, horizons: Sequence[int], shown: range, control: Control
+    cell: Cell, runs: range, horizons: Sequence[int], shown: range, control: Control
 ) -> list[Row]:
-    """The lines for the rounds in `shown`, from the same kernels that play sweeps."""
-    if game_of(cell).driver == "sample":
-        totals = traced(cell, run, horizons or [1], shown, control)
-    elif shown:
-        checkpoints = range(shown.start - 1, shown.stop)
-        totals = step(cell, range(run, run + 1), checkpoints, control, scores=True)
-    else:
-        return []
-    return list(game_of(cell).trace_lines(cell, totals))
+    """The lines for the rounds in `shown`."""
+    game, lines = game_of(cell), list[Row]()
+    if game.driver == "sample":
+        return list(game.trace_lines(cell, traced(cell, runs[0], horizons or [1], shown, control)))
+
+    def take(stretch: Stretch) -> None:
+        # A game takes a reward from the totals, which have lost its last digits.
+        rewards = stretch.pulls["reward"][1:, 0].tolist()
+        for line, reward in zip(game.trace_lines(cell, stretch.totals), rewards, strict=True):
+            lines.append(line | {"reward": reward} if "reward" in line else line)
+
+    if shown:
+        rounds = range(shown.start - 1, shown.stop)
+        replay(cell, runs, rounds, control, take, length=len(rounds), scores=True)
+    return lines
 
 
-def _find_cell(
-    source: Any, instance: str | None, policy: str | None, horizon: int | None, run_plugins: bool
-) -> tuple[StoredRows | None, CellRecord, Cell]:
-    if isinstance(source, str | PathLike) and expanded(source).is_dir():
-        source = in_folder(StoredRows, Folder(source))
-    if isinstance(source, StoredRows):
-        key = _single_cell(source, instance, policy, horizon).key
-        record = next(cell for cell in source.at_every_horizon().cells if cell.key == key)
-        return source, record, rebuild_cell(record, source.folder, run_plugins)
-    cells = Grid(Sweep.of(source)).cells()
-    described = described_by(StoredRows, Manifest("", tuple(records(cells))), {})
-    record = _single_cell(described, instance, policy, horizon)
-    cell = next(c for c in cells if (c.instance_label, c.policy_label) == record.labels)
-    return None, record, replace(cell, per_arm=True)
-
-
-def _single_cell(
-    results: StoredRows, instance: Any, policy: Any, horizon: int | None
-) -> CellRecord:
-    cells = results.select(instance, policy, horizon).cells
-    if not cells:
-        raise RegretlabError("these results hold no cells; run a sweep first")
+def _single_cell(cells: Sequence[CellRecord]) -> CellRecord:
     choices = [
         f"--{noun} from {some([repr(label) for label in labels], 20)}"
         for index, noun in enumerate(("instance", "policy"))
@@ -221,48 +207,3 @@ def _choose_rounds(
             "which rounds get a line."
         )
     return shown, tuple(horizons), notes
-
-
-def _verify(results: StoredRows, record: CellRecord, run: int, rows: Sequence[Row]) -> str:
-    """Compare the replayed rows with the stored ones, and return a note that says so."""
-    played, count = {row["horizon"]: row for row in rows}, 0
-    unstored = () if record.per_arm else PER_ARM_COLUMNS
-    blocks = [block for block in results.blocks(record) if run in block.runs]
-    if not blocks:
-        raise RegretlabError(
-            f"run {run} of {record} is not stored; choose a finished one from 0 to "
-            f"{max(record.runs) - 1}, or trace the sweep"
-        )
-    for runs, horizons, read in blocks:
-        table = read()
-        for index, horizon in enumerate(horizons):
-            (stored,) = table.slice(index * len(runs) + run - runs.start, 1).to_pylist()
-            for name, value in played.get(horizon, {}).items():
-                if name not in unstored and stored[name] != value:
-                    made_by = ", ".join(f"{key} {text}" for key, text in record.libraries.items())
-                    raise RegretlabError(
-                        f"run {run} of {record} does not match its stored row: at T = {horizon:,}, "
-                        f"{name} is {brief(stored[name])} there and {brief(value)} here. The rows "
-                        f"or inputs were changed, or this platform is not theirs ({made_by})"
-                    )
-            count += horizon in played
-    return (
-        f"Checked: it matches {counted(count, 'stored row')}." if count else "No row was checked."
-    )
-
-
-def _interruptibly(work: Callable[[Control], Any]) -> Any:
-    """Do the work on another thread, because Ctrl-C cannot interrupt a kernel on this one."""
-    control, outcome = Control(), Future[Any]()
-
-    def serve() -> None:
-        try:
-            outcome.set_result(work(control))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    Thread(target=serve, name="regretlab", daemon=True).start()
-    try:
-        return outcome.result()
-    finally:
-        control.stop()

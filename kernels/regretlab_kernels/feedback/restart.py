@@ -55,7 +55,9 @@ class Restart(Told):
     def choose(self, policy: Any, t: int) -> Number:
         period = max(np.floor(self.first_period / math.sqrt(self.restarts[0] + 1)), 1.0)
         forced = t - period * np.floor(t / period)
-        return where(forced < self.arms, forced, policy.choose_as_told(self, t))
+        chosen = policy.choose_as_told(self, t)
+        policy.note_chance(where(forced < self.arms, 1.0, math.nan))
+        return where(forced < self.arms, forced, chosen)
 
     def clock(self, t: int) -> Number:
         return t - self.restart_round

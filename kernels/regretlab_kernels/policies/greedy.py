@@ -63,7 +63,19 @@ class _Exploring(StoredScores, TieRule):
             return arm
         # Given that u is below the number of arms it is uniform, so it also picks the arm.
         u = uniform(self.rng) * (self.arms / chance)
-        return where(u < self.arms, np.floor(u), arm)
+        arm = where(u < self.arms, np.floor(u), arm)
+        if self.notes_chances:
+            self.note_chance(chance / self.arms + (1 - chance) * self.greedy_chance(arm))
+        return arm
+
+    def greedy_chance(self, arm: Number) -> Number:
+        """The chance of this arm in a round without exploration."""
+        scores, better, tied, earlier = self.stored_scores, 0.0, 0.0, 0.0
+        for k in range(self.arms):
+            better, tied = better + (scores[k] > scores[arm]), tied + (scores[k] == scores[arm])
+            earlier += (scores[k] == scores[arm]) & (k < arm)
+        among_best = 1 / tied if self.random_ties else where(earlier == 0, 1.0, 0.0)
+        return where(better == 0, among_best, 0.0)
 
     def learn(self, t: int, pull: Pull) -> None:
         self.store_score(pull.arm, pull.rewards / pull.pulls)

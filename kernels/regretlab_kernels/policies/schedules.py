@@ -73,6 +73,7 @@ class Uniform(_Schedule):
     usually_repeats_arm = False
 
     def choose(self, t: int) -> Number:
+        self.note_chance(1 / self.arms)
         return below(self.rng, self.arms)
 
     def leap(self, bandit: Bandit, t: int, until: int) -> None:
