@@ -39,6 +39,7 @@ from .sweep.sweep import Sweep as Sweep
 from .theory.audit import audit as audit
 from .theory.bounds import bounds as bounds
 from .theory.reasonable import reasonable as reasonable
+from .tracing.rounds import rounds as rounds
 from .tracing.trace import trace as trace
 
 __version__: str

@@ -13,7 +13,7 @@ from importlib import import_module
 
 from regretlab.errors import RegretlabError
 
-_COMMAND_MODULES = ("running", "reading", "theory")
+_COMMAND_MODULES = ("running", "reading", "rounds", "theory")
 
 
 def main() -> None:
