@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from regretlab.catalogue.changing import DEFAULT_DELAY_AND_BATCH
 from regretlab.store.manifest import CellRecord, EntryRecord
-from regretlab.store.rows import SCHEMA, build_rows
+from regretlab.store.rows import SCHEMA
 
 Owner = Literal["instance", "policy"]
 
@@ -89,32 +89,25 @@ def instance_settings(cell: CellRecord) -> dict[str, Any]:
 
 def parameter_columns(
     cells: Sequence[CellRecord], chosen: Iterable[StoredParameter], beside: Collection[str]
-) -> dict[str, pa.ChunkedArray]:
+) -> dict[str, pa.Array]:
     """A value for each cell, in columns that can stand beside these columns of the rows."""
-    chosen = [each for each in chosen if not (each.name == "arms" and "arms" in beside)]
-    columns: dict[str, pa.ChunkedArray] = {}
-    for owner in ("instance", "policy"):  # A long list of means is converted only once.
-        labels = [getattr(cell, owner).label for cell in cells]
-        places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
-        indices = {"place": np.array([places[label] for label in labels])}
-        (place_of_cell,) = build_rows(len(cells), indices, pa.schema({"place": pa.int64()})).columns
-        own = {
-            each.name_beside(beside): list(map(each.values.get, places))
-            for each in chosen
-            if each.owner == owner
-        }
-        columns |= {name: values.take(place_of_cell) for name, values in _arrays(own).items()}
+    columns = {}
+    for each in sorted(chosen, key=lambda each: each.owner):
+        if not (each.name == "arms" and "arms" in beside):
+            # Each label's value is converted once, since it can be a long list of means.
+            labels = pa.array([getattr(cell, each.owner).label for cell in cells], pa.string())
+            places = pc.index_in(labels, pa.array(list(each.values), pa.string()))
+            columns[each.name_beside(beside)] = _array(list(each.values.values())).take(places)
     return columns
 
 
 def parameter_file(cells: Sequence[CellRecord]) -> bytes:
     """A Parquet file with a row for each cell. It shares only the labels with the rows."""
-    labels = {
-        "instance": [cell.instance.label for cell in cells],
-        "policy": [cell.policy.label for cell in cells],
-    }
-    columns = _arrays(labels) | parameter_columns(cells, parameters(cells), SCHEMA.names)
-    table = pa.Table.from_arrays(list(columns.values()), list(columns), metadata={SIGNATURE: b""})
+    columns = {
+        "instance": _array([cell.instance.label for cell in cells]),
+        "policy": _array([cell.policy.label for cell in cells]),
+    } | parameter_columns(cells, parameters(cells), SCHEMA.names)
+    table = pa.table(columns, metadata={SIGNATURE: b""})
     pq.write_table(table, file := io.BytesIO())
     return file.getvalue()
 
@@ -142,25 +135,12 @@ def _columns(
     ]
 
 
-def _arrays(columns: dict[str, list[Any]]) -> dict[str, pa.ChunkedArray]:
-    """They are read from JSON, since `pyarrow.array` imports pandas, which slows every run."""
-    from pyarrow import json as arrow_json
-
-    schema = pa.schema({name: _type(values) for name, values in columns.items()})
-    as_text = [field.name for field in schema if field.type == pa.string()]
-    lines = []
-    for values in zip(*columns.values(), strict=True):
-        row = dict(zip(columns, values, strict=True))
-        row |= {k: json.dumps(row[k]) for k in as_text if not isinstance(row[k], str | None)}
-        lines.append(json.dumps(row).encode())
-    if not lines:
-        return {name: pa.chunked_array([], pa.string()) for name in columns}
-    table = arrow_json.read_json(
-        io.BytesIO(b"\n".join(lines)),
-        arrow_json.ReadOptions(use_threads=False, block_size=max(map(len, lines)) + (1 << 20)),
-        arrow_json.ParseOptions(explicit_schema=schema),
-    )
-    return dict(zip(columns, table.columns, strict=True))
+def _array(values: list[Any]) -> pa.Array:
+    if (kind := _type(values)) == pa.string():
+        values = [each if isinstance(each, str | None) else json.dumps(each) for each in values]
+    elif kind == pa.float64():  # Arrow refuses a whole number that a float would round.
+        values = [each and float(each) for each in values]
+    return pa.array(values, kind)
 
 
 def _type(values: list[Any]) -> pa.DataType:

@@ -1,8 +1,4 @@
-"""The columns of a result, which has one row per instance, policy, run and horizon.
-
-Columns are built from buffers, since `pyarrow.array` imports pandas wherever that is installed,
-which would double the start-up time.
-"""
+"""The columns of a result, which has one row per instance, policy, run and horizon."""
 
 from collections.abc import Mapping
 
@@ -46,13 +42,7 @@ def build_rows(
 
 def repeated_text(*pairs: tuple[str, int]) -> pa.Array:
     """Build a column from (text, times) pairs, repeating each text so many times."""
-    encoded = [(text.encode(), times) for text, times in pairs]
-    sizes = [np.full(times, len(text), np.int32) for text, times in encoded]
-    offsets = np.cumsum(np.concatenate([[0], *sizes], dtype=np.int32), dtype=np.int32)
-    data = b"".join(text * times for text, times in encoded)
-    return pa.Array.from_buffers(
-        pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    )
+    return pa.concat_arrays([pa.repeat(text, times) for text, times in pairs])
 
 
 def _column(values: np.ndarray | pa.Array | None, kind: pa.DataType, count: int) -> pa.Array:
@@ -61,16 +51,6 @@ def _column(values: np.ndarray | pa.Array | None, kind: pa.DataType, count: int)
     if isinstance(values, pa.Array):
         return values
     if pa.types.is_list(kind):
-        items = _column(values, kind.value_type, values.size)
         offsets = np.arange(0, values.size + 1, values.shape[-1], dtype=np.int32)
-        return pa.Array.from_buffers(kind, count, [None, pa.py_buffer(offsets)], children=[items])
-    mask = getattr(values, "mask", None)
-    present = None if mask is None else _bitmap(~np.broadcast_to(mask, values.shape))
-    if pa.types.is_boolean(kind):
-        return pa.Array.from_buffers(kind, count, [present, _bitmap(np.asarray(values))])
-    data = np.ascontiguousarray(values, np.int64 if pa.types.is_integer(kind) else np.float64)
-    return pa.Array.from_buffers(kind, count, [present, pa.py_buffer(data)])
-
-
-def _bitmap(flags: np.ndarray) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+        return pa.ListArray.from_arrays(offsets, _column(values, kind.value_type, values.size))
+    return pa.array(values.astype(kind.to_pandas_dtype(), copy=False).ravel(), kind)

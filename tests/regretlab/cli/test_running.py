@@ -30,7 +30,7 @@ def test_plan_run_and_drop(tmp_path):
     done = command("run", file, "--runs", "1e2", cwd=tmp_path, env=IMPORTS)
     assert stored(tmp_path / "results/mine") == expected
     assert not done.stdout
-    assert not imported(done) & {"pandas", "matplotlib", "pyarrow.dataset", "rich.progress", "dask"}
+    assert not imported(done) & {"matplotlib", "pyarrow.dataset", "rich.progress", "dask"}
 
     assert command("drop", tmp_path / "results/mine", "--policy", "ucb1").returncode == 0
     assert regretlab.load(tmp_path / "results/mine").policies == ("round-robin",)
