@@ -23,6 +23,7 @@ Start = Annotated[
 Pivot = Annotated[
     bool, Option("--pivot", help="A row for each policy, a column for each instance.")
 ]
+Bold = Annotated[bool, Option("--bold", help="With --pivot, set the best entries in bold.")]
 Columns = Annotated[
     list[str] | None, Option(metavar="KEY,KEY", help="Show only these keys, in this order.")
 ]
@@ -50,6 +51,7 @@ class Kind(StrEnum):
 def summary(
     folder: Folder,
     pivot: Pivot = False,
+    bold: Bold = False,
     above: Annotated[
         float | None, Option(metavar="X", parser=number, help="Also estimate P(regret > X).")
     ] = None,
@@ -64,6 +66,7 @@ def summary(
     table = regretlab.summary(
         folder,
         pivot=pivot,
+        bold=bold,
         above=above,
         columns=_split(columns),
         instance=instance,
@@ -78,6 +81,7 @@ def slope(
     folder: Folder,
     start: Start = None,
     pivot: Pivot = False,
+    bold: Bold = False,
     columns: Columns = None,
     math: Math = False,
     instance: Labels = None,
@@ -90,6 +94,7 @@ def slope(
         folder,
         start=start,
         pivot=pivot,
+        bold=bold,
         columns=_split(columns),
         instance=instance,
         policy=policy,
