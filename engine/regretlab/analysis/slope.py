@@ -77,6 +77,7 @@ def slope(
     *,
     start: Annotated[float, Field(ge=0)] | None = None,
     pivot: bool = False,
+    bold: bool = False,
     columns: Labels = None,
     instance: Labels = None,
     policy: Labels = None,
@@ -93,6 +94,9 @@ def slope(
     pivot : bool, default False
         Give the table for a paper instead: a row for each policy and a column for each instance,
         with slope ± standard error, above the instances' constants.
+    bold : bool, default False
+        In each column of the pivot table, set the least entry in bold, together with those that
+        are not significantly larger.
     columns : str or list of str, optional
         The keys to keep, in order, as in `Table.select`. Any parameter can be among them.
     instance, policy : str or list of str, optional
@@ -123,6 +127,8 @@ def slope(
     (1.0, 'faster than ln T')
     """
     results = selected(results, instance, policy, horizon)
+    if bold and not pivot:
+        raise RegretlabError("bold marks the best entries of a pivot table; add pivot")
     cells = cells_with_regret_curves(cells_with_rows(results))
     windows = [_window(cell, start) for cell in cells]
     if all(len(window) < 2 for window in windows):
@@ -132,7 +138,7 @@ def slope(
     rows = [_row(results, cell, window) for cell, window in zip(cells, windows, strict=True)]
     if pivot:
         footnotes = {note: (mark, EXPLANATIONS[note]) for note, mark in MARKS.items()}
-        return chosen(slope_table(results, rows, footnotes), columns)
+        return chosen(slope_table(results, rows, footnotes, bold), columns)
     notes = general_notes(results)
     notes += [f"{n}: {why}" for n, why in EXPLANATIONS.items() if any(n in r["note"] for r in rows)]
     if any(row["lai_robbins"] for row in rows):

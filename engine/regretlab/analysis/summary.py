@@ -48,6 +48,7 @@ def summary(
     results: Source,
     *,
     pivot: bool = False,
+    bold: bool = False,
     above: Annotated[float, Field(allow_inf_nan=False)] | None = None,
     columns: Labels = None,
     instance: Labels = None,
@@ -63,6 +64,9 @@ def summary(
     pivot : bool, default False
         Give the table for a paper instead: a row for each policy and a column for each instance,
         with mean ± standard error at the last horizon that the instance's policies share.
+    bold : bool, default False
+        In each column of the pivot table, set the least entry in bold, together with those that
+        are not significantly larger.
     above : float, optional
         Also estimate the probability that regret is above this, as `p_above` and `p_above_se`.
         With tilted runs it can be far below 1/runs.
@@ -96,10 +100,12 @@ def summary(
     (25.0, [50.0, 50.0])
     """
     results = selected(results, instance, policy, horizon)
+    if bold and not pivot:
+        raise RegretlabError("bold marks the best entries of a pivot table; add pivot")
     if pivot and above is not None:
         raise RegretlabError("the pivot table has no room for above; give only one of the two")
     if pivot:
-        return chosen(mean_table(results), columns)
+        return chosen(mean_table(results, bold), columns)
     rows_of = {cell: _cell_rows(results, cell, above) for cell in results.cells}
     rows = [row for cell_rows in rows_of.values() for row in cell_rows]
     notes = general_notes(results)

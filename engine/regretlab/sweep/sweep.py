@@ -40,7 +40,8 @@ class Sweep:
         The runs of each cell, which is one policy on one instance.
     horizons : int, list of int or dict
         The rounds at which results are recorded. A dict with ``from``, ``to`` and ``per_decade``
-        spaces them geometrically. For a table of rewards, the default is its last row.
+        spaces them geometrically, and one with ``step`` evenly. For a table of rewards, the default
+        is its last row.
     seed : int, default 0
         A whole number below 2⁶⁴. The same seed gives the same rows.
     method : {"auto", "step", "leap"}, default "auto"
