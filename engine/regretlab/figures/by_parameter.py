@@ -16,12 +16,14 @@ from regretlab.figures.chart import Chart, metric_label, title_with_horizon
 from regretlab.figures.lines import Arrangement, arrange, variables
 from regretlab.figures.options import Options
 from regretlab.figures.points import cells_with_metric, points_of
-from regretlab.figures.scales import scale_to_fit, scale_to_spacing, tick_swept_values
+from regretlab.figures.scales import scale_to_fit, scale_to_spacing
 from regretlab.figures.theory import asymptote
 from regretlab.games import game_of
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import StoredRows
+from regretlab.tables.digits import number
 
+MAX_TICKS = 7  # So many swept values get a tick each.
 AXIS_LABELS = {"gap": "gap Δ", "arms": "arms K", "complexity": "complexity c* = Σ 1/Δ"}
 
 
@@ -100,13 +102,14 @@ def _draw_panel(
         if options.xscale == "log":
             raise RegretlabError("a logarithmic axis needs numbers, and x has other values")
         chart.name_ticks(axes, names)
-    elif values:
+    elif swept := sorted(set(values)):
         if metric in ("regret", "slope"):
             _draw_asymptote(chart, axes, cells, arranged, metric)
         if metric == "error" and options.x == ["delta"]:
-            chart.theory(axes, "δ", sorted(set(values)), sorted(set(values)))
+            chart.theory(axes, "δ", swept, swept)
         scale_to_spacing(axes, values)
-        tick_swept_values(axes, values)
+        if 1 < len(swept) <= MAX_TICKS:
+            axes.set_xticks(swept, [number(value, digits=3) for value in swept])
     if metric not in PER_ROUND:
         scale_to_fit(axes, [points[cell.key].mean for cell in cells], ratio=10)
 

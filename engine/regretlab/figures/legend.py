@@ -30,7 +30,7 @@ def legend(
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
     handles = [Line2D([], [], **line_style) for _, line_style in pairs]
     font = FontProperties(size=rcParams["legend.fontsize"])
-    ems = points_across(place) / font.get_size()
+    ems = 0.97 * points_across(place) / font.get_size()  # In pixels, text can be a little wider.
     key = sum(rcParams[each] for each in BESIDE_TEXT)
     labels = [wrapped(label, ems - key - 1) for label, _ in pairs]
     if isinstance(place, Axes):

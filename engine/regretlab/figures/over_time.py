@@ -14,7 +14,6 @@ from regretlab.analysis.metrics import METRICS, PER_ROUND, run_quantiles
 from regretlab.analysis.selection import cells_by_instance
 from regretlab.analysis.slope import cells_with_regret_curves, local_slopes
 from regretlab.common.estimates import Matrix
-from regretlab.common.messages import some
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, metric_label
 from regretlab.figures.options import Options
@@ -55,7 +54,8 @@ def curve(results: StoredRows, options: Options) -> Figure:
             scale_to_spacing(axes, horizons)
             _mark_breaks(chart, axes, cells[0], horizons)
         if metric in PER_ROUND:
-            _note_tuned(chart, cells)
+            if any(cell.tuned and len(cell.horizons) > 1 for cell in cells):
+                chart.notes.append("A point that is a run of its own covers all of its rounds.")
         elif metric == "error" or axes.get_xscale() == "log" or len(horizons) == 1:
             # A curve that grows like a power of T would look flat until its last point.
             lines = [points[cell.key] for cell in cells]
@@ -110,13 +110,6 @@ def _mark_breaks(chart: Chart, axes: Axes, cell: CellRecord, horizons: Sequence[
         for each in rounds:
             axes.axvline(each, **BREAK, zorder=1.8)
         chart.legend_entries["the means change"] = BREAK
-
-
-def _note_tuned(chart: Chart, cells: Sequence[CellRecord]) -> None:
-    if tuned := [cell.policy.label for cell in cells if cell.tuned and len(cell.horizons) > 1]:
-        chart.notes.append(
-            f"Each horizon of {some(tuned, 3)} is a run of its own, so its point covers all rounds."
-        )
 
 
 def _draw_bounds(

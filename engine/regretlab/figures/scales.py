@@ -9,9 +9,6 @@ from matplotlib.ticker import Locator, MaxNLocator, NullLocator
 
 from regretlab.figures import style
 from regretlab.figures.text import width_of
-from regretlab.tables.digits import number
-
-MAX_TICKS = 7
 
 
 class Uncrowded(Locator):
@@ -24,7 +21,7 @@ class Uncrowded(Locator):
         axis: Any = self.axis
         low, high = sorted(axis.get_view_interval())
         ticks = np.array([tick for tick in self._locator() if low <= tick <= high])
-        font = axis.majorTicks[0].label1.get_fontproperties().copy()
+        font = axis.majorTicks[0].label1.get_fontproperties()
         labels = axis.get_major_formatter().format_ticks(ticks)
         halves = (
             np.array([width_of(label, font, True) + font.get_size() / 2 for label in labels]) / 2
@@ -53,16 +50,6 @@ def scale_to_spacing(axes: Axes, values: Sequence[float]) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=not (x % 1).any()))
-
-
-def tick_swept_values(axes: Axes, values: Sequence[float]) -> None:
-    """Put the ticks at the swept values, if their labels have room."""
-    x = sorted(set(values))
-    labels = [number(value, digits=3) for value in x]
-    places = axes.xaxis.get_transform().transform(np.array(x, dtype=float))
-    room = 0.03 * (1 + max(map(len, labels))) * np.ptp(places)
-    if 1 < len(x) <= MAX_TICKS and np.diff(places).min() > room:
-        axes.set_xticks(x, labels)
 
 
 def scale_to_fit(

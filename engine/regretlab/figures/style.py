@@ -68,10 +68,16 @@ class PrintFigure(Figure):
 
 @contextmanager
 def settings() -> Iterator[None]:
-    """Apply each of `SETTINGS` that the user has left at Matplotlib's default."""
-    ours: Any = {k: value for k, value in SETTINGS.items() if rcParams[k] == rcParamsDefault[k]}
+    """Apply each of `SETTINGS` that the user has not set."""
+    ours: Any = {key: value for key, value in SETTINGS.items() if not _is_set(key)}
     with matplotlib.rc_context(ours):
         yield
+
+
+def _is_set(key: Any) -> bool:
+    """A number that the user sets is a new object, so even Matplotlib's own 10 points count."""
+    value, default = rcParams[key], rcParamsDefault[key]
+    return value is not default if isinstance(value, float) else value != default
 
 
 @settings()
@@ -79,23 +85,18 @@ def panels(
     titles: Sequence[str], xlabel: str, ylabel: str, options: Options = DEFAULTS
 ) -> tuple[Figure, list[Axes]]:
     """A figure with a panel for each title, row by row. The user's own axes keep their style."""
-    all_axes, columns = (
-        (list(options.axes), 1) if options.axes else _grid(len(titles), options.width)
-    )
-    for index, (axes, title) in enumerate(zip(all_axes, titles, strict=True)):
-        size = FontProperties(size=rcParams["axes.titlesize"]).get_size()
-        text = wrapped(title, 1.1 * points_across(axes) / size)
-        axes.set_title(text, y=1, **as_text(options.math))
-        axes.set_xlabel(
-            xlabel if options.axes or index + columns >= len(titles) else "", **as_text()
-        )
-        axes.set_ylabel(ylabel if index % columns == 0 else "")
+    all_axes = list(options.axes) or _grid(len(titles), options.width)
+    size = FontProperties(size=rcParams["axes.titlesize"]).get_size()
+    for axes, title in zip(all_axes, titles, strict=True):
+        title = wrapped(title, 1.1 * points_across(axes) / size)
+        axes.set_title(title, y=1, **as_text(options.math))
+        axes.set_xlabel(xlabel, **as_text())
+        axes.set_ylabel(ylabel)
     figure: Any = all_axes[0].get_figure(root=True)
     return figure, all_axes
 
 
-def _grid(count: int, width: float | None) -> tuple[list[Axes], int]:
-    """The panels of a new figure, and how many are in each row."""
+def _grid(count: int, width: float | None) -> list[Axes]:
     columns = count if count <= 3 else min(5, math.ceil(math.sqrt(count)))
     if width:
         columns = max(1, min(columns, int(width / NARROWEST_PANEL)))
@@ -110,7 +111,7 @@ def _grid(count: int, width: float | None) -> tuple[list[Axes], int]:
         axes.grid(color=rcParams["grid.color"], linewidth=rcParams["grid.linewidth"])
         axes.tick_params("x", labelsize=FontProperties(size=rcParams["xtick.labelsize"]).get_size())
         axes.tick_params("y", labelsize=FontProperties(size=rcParams["ytick.labelsize"]).get_size())
-    return figure.axes, columns
+    return figure.axes
 
 
 def logarithmic(axes: Axes, which: str) -> None:
@@ -135,11 +136,8 @@ def line_styles(labels: Iterable[str], highlighted: Collection[str] = ()) -> dic
     styles: dict[str, LineStyle] = {}
     for label, cycled, marker, dash in zip(dict.fromkeys(labels), *cycles, strict=False):
         zorder = 2 + 0.5 / (len(styles) + 1)  # The first policy is on top.
-        own = styles[label] = (
-            common
-            | {"color": "black", "marker": marker, "linestyle": dash, "zorder": zorder}
-            | cycled
-        )
+        own = {"color": "black", "marker": marker, "linestyle": dash, "zorder": zorder} | common
+        styles[label] = own = own | cycled
         if label in highlighted:
             own |= {"linewidth": 1.7 * own["linewidth"], "zorder": zorder + 0.5}
         elif highlighted:
@@ -156,7 +154,7 @@ def band(
         bars(axes, x, y, low, high, line_style)
     else:
         thin: LineStyle = {"linewidth": 0.6 * line_style["linewidth"]} if x.size > DENSE else {}
-        markers: LineStyle = {"markevery": math.ceil(x.size / MAX_MARKERS)}
+        markers: LineStyle = {"markevery": 1 / MAX_MARKERS} if x.size > MAX_MARKERS else {}
         axes.plot(x, y, **markers | line_style | thin)
         axes.fill_between(x, low, high, **shade(line_style))
 
@@ -220,17 +218,14 @@ def quantile_bands(
 
 def name_ticks(axes: Axes, names: Sequence[str], math: bool) -> float:
     """Name the places 0, 1, 2, … on the x axis, and return the points that slanted names need."""
-    labels, font = (
-        [wrapped(name, 16) for name in names],
-        axes.get_xticklabels()[0].get_fontproperties(),
-    )
-    widest = max(width_of(label, font.copy(), math) for label in labels)
-    fits = (widest + 2) * len(labels) <= points_across(axes)
-    angle = 0 if fits else 35 if len(labels) < 10 else 90
-    slant: dict[str, Any] = (
-        {} if fits else {"ha": "right", "va": "center", "rotation_mode": "anchor"}
-    )
-    axes.set_xticks(range(len(labels)), labels, rotation=angle, **slant, **as_text(math))
+    labels = [wrapped(name, 20) for name in names]
+    ticks = axes.set_xticks(range(len(labels)), labels, **as_text(math))
+    widest = max(width_of(label, ticks[0].label1.get_fontproperties(), math) for label in labels)
+    angle = 0
+    if (widest + 2) * len(labels) > points_across(axes):
+        angle = 35 if len(labels) < 10 else 90
+        for tick in ticks:
+            tick.label1.set(rotation=angle, rotation_mode="anchor", ha="right", va="center")
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.grid(False, axis="x")
     return widest * np.sin(np.radians(angle))

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -44,7 +43,6 @@ def points_across(place: Figure | Axes) -> float:
     return 72 * place.bbox.width / figure.dpi
 
 
-@lru_cache(maxsize=1024)
 def width_of(text: str, font: FontProperties, math: bool) -> float:
     """The width of the text's longest line, in points."""
     measure = TextToPath().get_text_width_height_descent

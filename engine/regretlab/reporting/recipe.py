@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import tomli_w
 
+from regretlab.catalogue.labels import TABLES
 from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.sweep.rebuilding import item
 
@@ -50,10 +51,19 @@ def _runs_and_horizons(cell: CellRecord) -> Iterator[tuple[int, tuple[int, ...]]
 
 def _toml(settings: Settings, policies: list[EntryRecord], instances: list[EntryRecord]) -> str:
     document = _without_none(settings._asdict()) | {
-        group: [_without_none(item(record)) | {"label": record.label} for record in records]
+        group: list(map(_labelled_item, records))
         for group, records in (("policies", policies), ("instances", instances))
     }
     return tomli_w.dumps(document, indent=2)
+
+
+def _labelled_item(record: EntryRecord) -> dict[str, Any]:
+    """A swept value stays a list, so that the label has the same parts in the new folder."""
+    given = _without_none(item(record))
+    swept = {key: [given[key]] for key in record.shown if key in given and key not in TABLES}
+    if swept.keys() == record.shown.keys() and record.label.startswith(f"{record.base} ("):
+        return given | swept | {"label": record.base}
+    return given | {"label": record.label}
 
 
 def _without_none(value: Any) -> Any:

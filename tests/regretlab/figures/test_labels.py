@@ -1,8 +1,10 @@
 """A folder keeps the parts of each label, and those of an older folder are recovered."""
 
 import json
+import tomllib
 
 import regretlab
+from regretlab.reporting.recipe import sweeps
 from tests.regretlab.figures.test_parameters import lines, titles
 from tests.regretlab.sweeps import sweep
 
@@ -33,6 +35,12 @@ def test_an_older_folder_selects_and_plots_as_a_new_one_does(tmp_path):
     names = ["Ours (v=2)", "ucb1(ties=first)", "Theirs (tuned)"]
     assert list(lines(old.plot(x="alpha").axes[0])) == names
     assert titles(old.plot(x="gap"))[0].startswith("Easy, ")
+
+
+def test_the_reports_sweep_keeps_the_parts_of_the_users_labels():
+    results = regretlab.run(sweep(policies=POLICIES[::2], instances=INSTANCES))
+    (text,) = sweeps(results.cells)
+    assert label_parts(regretlab.run(tomllib.loads(text))) == label_parts(results)
 
 
 def test_a_label_that_only_looks_swept_keeps_its_text():

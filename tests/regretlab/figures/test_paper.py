@@ -105,6 +105,15 @@ def test_the_users_settings_win_and_none_is_left_changed(results):
     assert results.plot("gap").axes[0].title.get_size() < 10 == matplotlib.rcParams["font.size"]
 
 
+def test_ten_points_are_honoured_though_they_are_matplotlibs_default(results):
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        (unset,) = results.plot("gap").axes
+        matplotlib.rcParams["font.size"] = 10
+        assert unset.title.get_size() < results.plot("gap").axes[0].title.get_size() == 10
+        assert unset.lines[0].get_color() == "#0072B2"
+
+
 @pytest.mark.parametrize("label", ["policy", "explore-then-commit"])
 def test_a_legend_of_eight_policies_leaves_a_column_to_the_data(label):
     policies = [
