@@ -24,11 +24,9 @@ COLOURS = 128  # A palette makes the files several times smaller.
 OPENING = """\
 # Gallery
 
-Each built-in study prints its tables, and saves these figures as PDF and PNG in `results/NAME`.
-`regretlab show NAME` prints its sweep file, to copy and edit. Each command below is the one that
-drew the figures, so `--runs` appears where fewer runs were used than the study's own.
-
-`make gallery` redraws this page, and `make gallery ONLY=testbed` one study.
+`regretlab run NAME` prints a study's tables, and saves these figures in `results/NAME`.
+`regretlab show NAME` prints its sweep file, to copy and edit. `make gallery` redraws this page, and
+`make gallery ONLY=testbed` one study.
 """
 
 
@@ -43,12 +41,8 @@ def draw(study: str) -> None:
 def page() -> str:
     parts = [OPENING.strip()]
     for study in studies.names():
-        command = f"regretlab run {study}" + (f" --runs {RUNS[study]}" if study in RUNS else "")
-        parts += [
-            f"## {study}",
-            textwrap.fill(studies.purpose(study), 100),
-            f"```sh\n{command}\n```",
-        ]
+        fewer = f" Drawn with `--runs {RUNS[study]}`." if study in RUNS else ""
+        parts += [f"## {study}", textwrap.fill(studies.purpose(study) + fewer, 100)]
         files = sorted(IMAGES.glob(f"{study}/*.png"), key=lambda file: (file.stem != study, file))
         parts += [f"![{file.stem}](gallery/{study}/{file.name})" for file in files]
     return "\n\n".join(parts) + "\n"

@@ -28,4 +28,4 @@ def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         title="Dynamic regret on means that switch",
         notes=["Regret is against the best arm of each round."],
     )
-    return [table], {"switching": results.plot(notes=False)}
+    return [table], {"switching": results.plot()}
