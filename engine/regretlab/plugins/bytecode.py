@@ -12,6 +12,7 @@ from typing import Any
 # These come and go with the layout, or with where a module was imported.
 _PADDING = {"NOP", "EXTENDED_ARG", "RESUME", "PUSH_NULL", "COPY_FREE_VARS", "NOT_TAKEN"}
 _ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
+_GLOBALS = {"LOAD_GLOBAL", "LOAD_NAME"}
 _STARRED = 0x0C  # the flags for *args and **kwargs
 
 
@@ -52,7 +53,7 @@ def references(
     for place, step in enumerate(steps):
         if isinstance(step.argval, CodeType):
             yield from references(step.argval, outer)
-        elif step.opname == "LOAD_GLOBAL" or (step.opname == "LOAD_DEREF" and step.argval in outer):
+        elif step.opname in _GLOBALS or (step.opname == "LOAD_DEREF" and step.argval in outer):
             dotted = takewhile(lambda each: each.opname in _ATTRIBUTES, steps[place + 1 :])
             line = step.positions and step.positions.lineno
             yield [step.argval, *(each.argval for each in dotted)], line or code.co_firstlineno

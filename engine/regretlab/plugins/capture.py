@@ -9,6 +9,7 @@ import dis
 import hashlib
 import inspect
 import marshal
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,14 +22,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import regretlab
+import regretlab_kernels
 from regretlab.errors import RegretlabError
 from regretlab.plugins.bytecode import outline, references
 from regretlab.plugins.sources import lines_of, verified_source
 
 LIBRARIES = ("numba", "numpy", "scipy", "regretlab", "regretlab_kernels")
 PYTHON_ITSELF = str(PurePath(dis.__file__).parent)
+_OUR_FOLDERS = [f"{each.__path__[0]}{os.sep}" for each in (regretlab, regretlab_kernels)]
 _UNSEEDED = ("random", "numpy.random", "secrets", "time")
-_PLAIN = (bool, int, float, complex, str, bytes, type(None))
+PLAIN = (bool, int, float, complex, str, bytes, type(None))
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,14 @@ class Record:
     fields: tuple[str, ...]
     defaults: tuple[Any, ...]
     values: tuple[Any, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A value that is kept as the call that makes it."""
+
+    function: Any
+    arguments: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -98,12 +109,12 @@ class Captured:
     @cached_property
     def fingerprint(self) -> str:
         """Comments, docstrings, layout and the file's name are no part of it."""
-        return digest(outline(self.code), *map(_meaning, (self.defaults, self.names)))
+        return digest(outline(self.code), *map(meaning, (self.defaults, self.names)))
 
     def place(self, line: int | None = None) -> Place:
         code = self.code
         if line is None:  # the first line can be a decorator's
-            plain = (n for n, text in self.lines.items() if text.startswith("def "))
+            plain = (n for n, text in self.lines.items() if text.startswith(("def ", "class ")))
             line = code.co_firstlineno if code.co_name == "<lambda>" else next(plain, None)
         line = line or code.co_firstlineno
         return Place(PurePath(code.co_filename).name, line, self.lines.get(line, ""))
@@ -121,7 +132,7 @@ def python_function(value: Any) -> FunctionType | None:
 
 
 def capture(functions: Sequence[FunctionType]) -> tuple[Captured, ...]:
-    return tuple(map(_Capturer().function, functions))
+    return tuple(map(Capturer().function, functions))
 
 
 def reachable(value: Any) -> Iterator[Any]:
@@ -145,19 +156,19 @@ def reachable(value: Any) -> Iterator[Any]:
     return visit(value)
 
 
-class _Unusable(Exception): ...
+class Unusable(Exception): ...
 
 
-class _Capturer:
+class Capturer:
     def __init__(self) -> None:
-        self._done: dict[FunctionType, Captured | None] = {}  # None while it is under way
+        self.functions: dict[FunctionType, Captured | None] = {}  # None while it is under way
 
     def function(self, function: FunctionType) -> Captured:
-        if function in self._done:
-            if (done := self._done[function]) is None:
-                raise _Unusable("calls itself; write the recursion as a loop")
+        if function in self.functions:
+            if (done := self.functions[function]) is None:
+                raise Unusable("calls itself; write the recursion as a loop")
             return done
-        self._done[function], code = None, function.__code__
+        self.functions[function], code = None, function.__code__
         last = max(line or 0 for _, line in dis.findlinestarts(code))
         text = lines_of(function)
         numbers = range(code.co_firstlineno, min(last, len(text)) + 1)
@@ -170,17 +181,17 @@ class _Capturer:
             strict=False,
         )
         for name, value in [*reversed(list(given)), *(function.__kwdefaults__ or {}).items()]:
-            self._keep(made.defaults, {name: value}, [name], made.place())
-        known = vars(builtins) | function.__globals__ | _closure(function)
+            self.keep(made.defaults, {name: value}, [name], made.place())
+        known = vars(builtins) | function.__globals__ | closure(function)
         for path, line in references(code):
-            if path[0] not in known:
-                raise made.place(line).fault(f"{path[0]} is not defined; import or define it")
-            self._keep(made.names, known, path, made.place(line))
-        self._done[function] = made
+            self.keep(made.names, known, path, made.place(line))
+        self.functions[function] = made
         return made
 
-    def _keep(self, into: dict[str, Any], known: Any, path: Sequence[str], place: Place) -> None:
+    def keep(self, into: dict[str, Any], known: Any, path: Sequence[str], place: Place) -> None:
         """Follow a dotted name as far as it leads through modules and plain objects."""
+        if path[0] not in known:
+            raise place.fault(f"{path[0]} is not defined; import or define it")
         name, value, length = path[0], known[path[0]], 1
         try:
             while length < len(path) and _is_namespace(value):
@@ -189,24 +200,24 @@ class _Capturer:
                 inner = into.setdefault(name, Namespace(library if is_library(library) else None))
                 into, name, length = inner.members, path[length], length + 1
                 if not hasattr(value, name):
-                    raise _Unusable("does not exist; check its spelling")
+                    raise Unusable("does not exist; check its spelling")
                 value = getattr(value, name)
-            into[name] = self._value(value)
-        except _Unusable as problem:
+            into[name] = self.value(value)
+        except Unusable as problem:
             raise place.fault(f"{'.'.join(path[:length])} {problem}") from None
 
-    def _value(self, value: Any) -> Any:
+    def value(self, value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
             return np.array(value, order="C") if isinstance(value, np.ndarray) else value
-        if type(value) in _PLAIN:
+        if type(value) in PLAIN:
             return value
         kind: Any = value if isinstance(value, type) else type(value)
         if _is_record(kind):
-            defaults = self._value(tuple(kind._field_defaults.values()))
-            values = None if value is kind else self._value(tuple(value))
+            defaults = self.value(tuple(kind._field_defaults.values()))
+            values = None if value is kind else self.value(tuple(value))
             return Record(kind.__name__, kind._fields, defaults, values)
         if isinstance(value, tuple | list | range):
-            return tuple(map(self._value, value))
+            return tuple(map(self.value, value))
         owner = getattr(value, "__self__", None)
         module = getattr(value, "__module__", None) or type(owner).__module__
         _refuse_unseeded(module)
@@ -214,13 +225,13 @@ class _Capturer:
             return named
         if function := python_function(value):
             return self.function(function)
-        raise _Unusable(
+        raise Unusable(
             f"is a {type(value).__name__}, which compiled code cannot use; make it a number, a "
             "tuple, an array or a plain function"
         )
 
 
-def _closure(function: FunctionType) -> dict[str, Any]:
+def closure(function: FunctionType) -> dict[str, Any]:
     try:
         return dict(inspect.getclosurevars(function).nonlocals)
     except ValueError:  # a variable that has no value yet
@@ -236,12 +247,18 @@ def is_library(module: str) -> bool:
     return file.startswith(PYTHON_ITSELF) or not file.endswith(".py")
 
 
+def is_users_file(file: str) -> bool:
+    """Whether it is neither installed nor ours. A notebook's cell counts as a file."""
+    installed = "site-packages" in file or "dist-packages" in file
+    return not installed and not file.startswith((PYTHON_ITSELF, "<frozen", *_OUR_FOLDERS))
+
+
 def _is_record(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
 
 
 def _is_namespace(value: Any) -> bool:
-    data = isinstance(value, (np.ndarray, np.generic, np.ufunc, list, dict, *_PLAIN))
+    data = isinstance(value, (np.ndarray, np.generic, np.ufunc, list, dict, *PLAIN))
     tuples = type(value) is tuple or _is_record(value) or _is_record(type(value))
     return not (data or tuples or python_function(value))
 
@@ -258,23 +275,25 @@ def _library_name(value: Any, module: str) -> LibraryName | None:
 
 def _refuse_unseeded(module: str) -> None:
     if any(module == name or module.startswith(f"{name}.") for name in _UNSEEDED):
-        raise _Unusable(
+        raise Unusable(
             "does not follow the sweep's seed; ask for the argument `rng`, and draw from that"
         )
 
 
-def _meaning(value: Any) -> Any:
+def meaning(value: Any) -> Any:
     match value:
         case Captured():
             return value.fingerprint
         case Namespace():
-            return _meaning(value.members)
+            return meaning(value.members)
+        case Call():
+            return meaning(value.function), meaning(value.arguments)
         case Record():
-            return value.name, value.fields, _meaning(value.defaults), _meaning(value.values)
+            return value.name, value.fields, meaning(value.defaults), meaning(value.values)
         case dict():
-            return [(name, _meaning(value[name])) for name in sorted(value)]
+            return [(name, meaning(value[name])) for name in sorted(value)]
         case tuple():
-            return tuple(map(_meaning, value))
+            return tuple(map(meaning, value))
         case np.ndarray() | np.generic():
             return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     return value

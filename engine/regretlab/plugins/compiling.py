@@ -1,6 +1,6 @@
 """From a captured policy to a policy class, and from its errors back to the user's lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
+from regretlab.catalogue.labels import with_values
 from regretlab.errors import RegretlabError
 from regretlab.plugins.bytecode import layout
 from regretlab.plugins.capture import Captured, LibraryName, Place, digest
@@ -176,9 +177,9 @@ class Compiler:
         return Obstacle(self._place(*found[1:]), found[0]) if found else None
 
     @contextmanager
-    def explaining_faults(self, settings: str) -> Iterator[None]:
+    def explaining_faults(self, parameters: Mapping[str, Any]) -> Iterator[None]:
         """A kernel can hold several plug-ins. A policy takes the errors that no other claims."""
-        name, functions = self.plugin.name + settings, self.plugin.functions
+        name, functions = with_values(self.plugin.name, parameters), self.plugin.functions
         try:
             yield
         except RegretlabError:

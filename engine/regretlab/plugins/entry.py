@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from regretlab.catalogue.entries import Entry, Instance
-from regretlab.catalogue.labels import TABLE, with_values
+from regretlab.catalogue.labels import TABLE
 from regretlab.catalogue.policies import PolicyEntry, policy_model
 from regretlab.plugins.capture import digest
 from regretlab.plugins.compiling import Compiler
 from regretlab.plugins.excerpt import POLICY, excerpt
 from regretlab.plugins.loading import load
 from regretlab.plugins.plugin import Plugin
+from regretlab.plugins.python_policy import Interpreter, python_plugin
 from regretlab_kernels.policy import Policy
 
 FINGERPRINT = "code"  # the key that marks a plug-in's identity
@@ -24,11 +25,14 @@ _SWEEP_KEYS = {"name", "label", "max_horizon", "kind", "ties", TABLE, FINGERPRIN
 def find_plugin(given: Any, folder: Path, form: str | None = None) -> Plugin:
     """Capture "FILE.py:NAME" or an object. It is a policy, unless `form` says what else."""
     variable, given = load(given, folder) if isinstance(given, str) else (None, given)
-    return Plugin.of(given, None if variable == POLICY else variable, form)
+    variable = None if variable == POLICY else variable
+    if not form and hasattr(given, "__python_policy__"):
+        return python_plugin(given, variable)
+    return Plugin.of(given, variable, form)
 
 
 def policy_class(given: Any, folder: Path) -> type[PolicyEntry]:
-    """The entry for "FILE.py:NAME", a function, a stateful policy or a subclass of Policy."""
+    """The entry for "FILE.py:NAME", a function, a stateful policy or a class."""
     return UserPolicy.model_for(find_plugin(given, folder))
 
 
@@ -48,7 +52,7 @@ def refuse_reserved_names(plugin: Plugin, reserved: Set[str]) -> None:
 class UserCode(Entry):
     """What an entry gains from being the user's: a fingerprint, a copy, and errors by line."""
 
-    _compiler: ClassVar[Compiler]
+    _compiler: ClassVar[Any]  # a Compiler or an Interpreter
     _excerpt: ClassVar[bytes]
 
     @classmethod
@@ -56,7 +60,7 @@ class UserCode(Entry):
         raise NotImplementedError
 
     @classmethod
-    def with_compiler(cls, compiler: Compiler) -> type[Self]:
+    def with_compiler(cls, compiler: Compiler | Interpreter) -> type[Self]:
         cls._compiler, cls._excerpt = compiler, excerpt(compiler.plugin).encode()
         return cls
 
@@ -89,7 +93,7 @@ class UserCode(Entry):
 
     def explaining_faults(self) -> AbstractContextManager[None]:
         values = {name: getattr(self, name) for name in self._compiler.plugin.parameters}
-        return self._compiler.explaining_faults(with_values("", values))
+        return self._compiler.explaining_faults(values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (type(self).__base__, self._compiler.plugin, dict(self))
@@ -100,7 +104,7 @@ class UserPolicy(UserCode, PolicyEntry):
     def model_for(cls, plugin: Plugin) -> type["UserPolicy"]:
         of_a_class = {*dir(Policy), *Policy.__annotations__} if plugin.form == "class" else set()
         refuse_reserved_names(plugin, {*dir(cls), *cls.__class_vars__, *of_a_class})
-        compiler = Compiler(plugin)
+        compiler = Interpreter(plugin) if plugin.live else Compiler(plugin)
         return policy_model(compiler.policy(), cls).with_compiler(compiler)
 
     @property
@@ -110,9 +114,7 @@ class UserPolicy(UserCode, PolicyEntry):
         return self.declared.one_run_at_a_time or needs_plain_t
 
     def leap_obstacle(self, instance: Instance) -> str | None:
-        if self._compiler.plugin.form == "stateful_policy":
-            return f"{self.name} has its own state, so it plays every round, one run at a time"
-        if self._compiler.plugin.form == "class":
+        if not self._compiler.plugin.is_formula:
             return f"{self.name} has its own state, so it plays every round"
         return super().leap_obstacle(instance) or self.notice
 

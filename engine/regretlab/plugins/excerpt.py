@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from regretlab.plugins.capture import LIBRARIES, Captured, LibraryName, Namespace, Record
+from regretlab.plugins.capture import LIBRARIES, Call, Captured, LibraryName, Namespace, Record
 from regretlab.plugins.plugin import Plugin
 
 POLICY = "policy"  # the variable that holds it in every excerpt
@@ -73,6 +73,9 @@ class _Writer:
                     self._written[value] = self._function(value)
                 return self._written[value]
             case Namespace(library=str(library)):
+                for member in value.members.values():
+                    if isinstance(member, Namespace):  # A submodule may need its own import.
+                        self.expression(member)
                 return self.imported(library)
             case Namespace():
                 members = self._keywords({k: self.expression(v) for k, v in value.members.items()})
@@ -81,6 +84,8 @@ class _Writer:
                 return value.name
             case LibraryName():
                 return f"{self.imported(value.module)}.{value.name}"
+            case Call():
+                return self.expression(value.function) + self.expression(value.arguments)
             case Record():
                 shape = (
                     f"{value.name!r}, {value.fields}, defaults={self.expression(value.defaults)}"
@@ -122,6 +127,8 @@ class _Writer:
         if function.source is None:
             return _listing(function)
         statement: Any = ast.parse(function.source).body[0]
+        if isinstance(statement, ast.ClassDef):
+            return function.source
         node: Any = statement.value if isinstance(statement, ast.Expr) else statement
         # A default may have been a name, or any expression.
         values = iter(

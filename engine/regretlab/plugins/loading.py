@@ -15,7 +15,7 @@ from typing import Any
 from regretlab.common.messages import suggestion
 from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.plugins.capture import LIBRARIES, PYTHON_ITSELF
+from regretlab.plugins.capture import LIBRARIES, is_users_file
 
 _NAME = "regretlab_plug_in"
 _importing = threading.RLock()
@@ -81,7 +81,7 @@ def _forget_users_modules() -> dict[str, ModuleType]:
     names = {
         name
         for name, module in sys.modules.copy().items()
-        if _is_users(name, getattr(getattr(module, "__spec__", None), "origin", None))
+        if is_users_module(name, getattr(getattr(module, "__spec__", None), "origin", None))
     }
     # A folder without __init__.py has no file, but holds its modules as attributes.
     parents = {name.rpartition(".")[0] for name in names} & sys.modules.keys()
@@ -89,11 +89,10 @@ def _forget_users_modules() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names}
 
 
-def _is_users(name: str, file: str | None) -> bool:
+def is_users_module(name: str, file: str | None) -> bool:
     if not file or name.partition(".")[0] in (*LIBRARIES, "__main__", "__mp_main__"):
         return False
-    installed = "site-packages" in file or "dist-packages" in file
-    return file.endswith(".py") and not installed and not file.startswith(PYTHON_ITSELF)
+    return file.endswith(".py") and is_users_file(file)
 
 
 class _FromSource(SourceFileLoader):
@@ -106,7 +105,7 @@ class _Finder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and _is_users(name, spec.origin):
+        if spec and spec.origin and is_users_module(name, spec.origin):
             spec.loader = _FromSource(name, spec.origin)
         return spec
 
@@ -119,8 +118,7 @@ def _explained(fault: BaseException, path: Path) -> str:
         places, reason = [(fault.filename, fault.lineno, fault.text)], fault.msg
     if not isinstance(fault, RegretlabError):
         reason = f"{type(fault).__name__}: {reason}"
-    ours = str(Path(__file__).parents[1])
     for file, line, text in reversed(places):
-        if _is_users("", file) and not file.startswith(ours):
+        if is_users_module("", file):
             return f"{Path(file).name}, line {line}: {reason}\n    {(text or '').strip()}"
     return f"{path.name} cannot be run: {reason}"

@@ -13,7 +13,6 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, create_model
 
 from regretlab.catalogue.changing import OPTIONS
-from regretlab.catalogue.labels import with_values
 from regretlab.plugins.compiling import Compiler
 from regretlab.plugins.entry import find_plugin, kept_name, refuse_reserved_names
 from regretlab.plugins.excerpt import excerpt
@@ -62,7 +61,7 @@ def as_users_code(mixin: Any, compiler: Compiler) -> Any:
 
         @contextmanager
         def explaining_faults(self) -> Iterator[None]:
-            settings = with_values("", {name: getattr(self, name) for name in plugin.parameters})
+            settings = {name: getattr(self, name) for name in plugin.parameters}
             with super().explaining_faults(), compiler.explaining_faults(settings):
                 yield
 

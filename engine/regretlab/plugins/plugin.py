@@ -27,17 +27,17 @@ from regretlab_kernels.forms.stateful import StatefulPolicy
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.user_code import schedule
 
-_CONSTANTS = ("arms", "horizon", "sigma")
+CONSTANTS = ("arms", "horizon", "sigma")
 FORMULAS: dict[str, type[ByFormula]] = {
     "index_policy": IndexPolicy,
     "sampling_policy": SamplingPolicy,
     "linear_policy": LinearIndexPolicy,
 }
-_OFFERED = {
+OFFERED = {
     **{form: tuple(policy.statistics) for form, policy in FORMULAS.items()},
-    "start": ("rng", *_CONSTANTS),
-    "choose": ("state", "t", "rng", "scores", *_CONSTANTS),
-    "learn": ("state", "arm", "reward", "t", "rng", *_CONSTANTS),
+    "start": ("rng", "actions", *CONSTANTS),
+    "choose": ("state", "t", "rng", "scores", "actions", *CONSTANTS),
+    "learn": ("state", "arm", "reward", "t", "rng", "actions", *CONSTANTS),
 }
 # Functions that are not policies, by the name of their decorator, with the arguments they can have.
 OTHER_FORMS: dict[str, tuple[str, ...]] = {
@@ -47,7 +47,7 @@ OTHER_FORMS: dict[str, tuple[str, ...]] = {
 }
 # A parameter can have the name of any argument that is offered, except for these.
 _ALWAYS_SUPPLIED = {"formula": ("mean", "pulls", "variance", "t")} | {
-    role: tuple(set(_OFFERED[role]) - set(_CONSTANTS)) for role in ("start", "choose", "learn")
+    role: tuple(set(OFFERED[role]) - set(CONSTANTS)) for role in ("start", "choose", "learn")
 }
 _THEORY = ("limiting_slope", "logarithmic", "refusal")  # These change no row.
 STATE_ANNOTATIONS = {
@@ -68,6 +68,7 @@ class Plugin:
     bases: tuple[LibraryName, ...] = ()
     state: dict[str, str] = field(default_factory=dict)  # keys of STATE_ANNOTATIONS
     computed: dict[str, str] = field(default_factory=dict)  # "derived", "constant" or "buffer"
+    live: Any = None  # the class of a python_policy
 
     @classmethod
     def of(cls, given: Any, variable: str | None = None, form: str | None = None) -> "Plugin":
@@ -95,9 +96,9 @@ class Plugin:
         functions = dict(zip(plain | hooks, capture([*(plain | hooks).values()]), strict=True))
         parameters = _parameters({role: functions[role] for role in roles}, OTHER_FORMS.get(form))
         for role in roles:
-            offered = OTHER_FORMS.get(form) or _OFFERED[form if form in FORMULAS else role]
+            offered = OTHER_FORMS.get(form) or OFFERED[form if form in FORMULAS else role]
             _check_arguments(functions[role], offered, parameters)
-        limits = {k: v for each in plain.values() for k, v in _limits(each).items()}
+        limits = {k: v for each in plain.values() for k, v in limits_of(each).items()}
         name = name or plain["formula"].__name__.strip("<>")
         return cls(name, form, functions, parameters, limits, _plain_values(options, name))
 
@@ -188,6 +189,8 @@ def _check_override(name: str, method: Captured, bases: list[type]) -> None:
 
 
 def _function(value: Any, name: str) -> Any:
+    if isinstance(value, type):
+        raise RegretlabError(f"{value.__name__} is a class; mark it with @regretlab.python_policy")
     if (function := python_function(value)) is None:
         raise RegretlabError(
             f"{name} is {brief(value)}, and should be a function made with `def`; give its "
@@ -217,7 +220,7 @@ def _annotations(owner: Any, function: Any) -> dict[str, Any]:
     return found
 
 
-def _limits(function: Any) -> dict[str, Any]:
+def limits_of(function: Any) -> dict[str, Any]:
     hints = _annotations(function, function).items()
     return {name: hint for name, hint in hints if hasattr(hint, "__metadata__")}
 

@@ -1,8 +1,10 @@
 """Messages for mistakes in a user's code, from Numba's reasons and from the kernels' checks."""
 
 import math
+import numbers
 import re
 
+from regretlab.common.messages import brief
 from regretlab_kernels.forms.formula import InvalidScore
 from regretlab_kernels.user_code.distribution import InvalidReward
 from regretlab_kernels.user_code.forms import NoSuchArm
@@ -76,7 +78,7 @@ def is_ours(fault: Exception) -> bool:
     return type(fault).__module__.startswith("regretlab_kernels")
 
 
-def explanation(fault: Exception, name: str, form: str) -> str | None:
+def explanation(fault: BaseException, name: str, form: str) -> str | None:
     """What a failed check means, if it is about a plug-in of this form."""
     if isinstance(fault, InvalidScore) and form in (
         "index_policy",
@@ -95,9 +97,10 @@ def explanation(fault: Exception, name: str, form: str) -> str | None:
         if score == 0:
             return f"{subject} is 0 for every arm at t = {t}; scale the largest to about 1"
         return f"{subject} is {score:g} {where}; make it finite and at least 0"
-    if isinstance(fault, NoSuchArm) and form in ("stateful_policy", "class"):
+    if isinstance(fault, NoSuchArm) and form in ("stateful_policy", "class", "python_policy"):
         arm, arms, t = fault.args
-        return f"{name} chose arm {arm:g} at t = {t}, but the arms are 0 to {arms - 1}"
+        shown = f"{arm:g}" if isinstance(arm, numbers.Real) else brief(arm)
+        return f"{name} chose arm {shown} at t = {t}, but the arms are 0 to {arms - 1}"
     if isinstance(fault, InvalidReward) and form == "reward_distribution":
         reward, mean, least, most = fault.args
         found = f"{name} gave the reward {reward:g} for the mean {mean:g}"

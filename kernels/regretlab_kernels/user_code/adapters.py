@@ -67,7 +67,7 @@ def unchecked(_: Any, rng: Any) -> Any:
 
 
 @intrinsic
-def _address(_: Any, column: Any) -> Any:
+def _pointer(_: Any, column: Any) -> Any:
     kind = types.CPointer(column.scalar)
     return kind(column), lambda _, builder, __, values: builder.extract_value(values[0], 0)
 
@@ -75,7 +75,12 @@ def _address(_: Any, column: Any) -> Any:
 @jitable
 def as_array(column: Column) -> np.ndarray:
     """A column of width 1, without a copy."""
-    return carray(_address(column), len(column))
+    return carray(_pointer(column), len(column))
+
+
+@jitable
+def address(column: Column) -> int:
+    return np.intp(as_array(column).ctypes.data)  # type: ignore[return-value]
 
 
 def copied(state: Any) -> Any:

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba import types
 
-from regretlab_kernels.declarations import Parameter, compiled_call, constant
+from regretlab_kernels.declarations import Parameter, Revealed, compiled_call, constant
 from regretlab_kernels.drivers.job import Job, Values
 from regretlab_kernels.drivers.layout import KernelClasses, Layout
 from regretlab_kernels.environments.stochastic import UniformMeans
@@ -116,6 +116,7 @@ _STATEFUL_ARGUMENTS = {
     "sigma": (FLOAT, "self.family.sigma"),
     "rng": (GENERATOR, "_generator(self.rng)"),
     "scores": (FLOAT[::1], "_array(self.scores)"),
+    "actions": (FLOAT[:, ::1], "_array(self.actions).reshape(self.arms, -1).copy()"),
     "t": (types.intp, "t"),
     "arm": (types.intp, "_int(_first(True, pull.arm))"),
     "reward": (FLOAT, "_float(_first(True, pull.reward))"),
@@ -161,20 +162,27 @@ class UserFunctions:
         def method(head: str, function: Function, state: str) -> Function:
             return compiled_call(head, function, passed | {"state": state} | fields, **_HELPERS)
 
-        members: dict[str, Any] = {
+        members = {
             "name": name,
-            "score_name": "scores" if "scores" in wanted else None,
-            "uses_sigma": "sigma" in wanted,
-            "refusal": _needs_one_sigma if "sigma" in wanted else None,
-            "parameters": classmethod(lambda cls: own),
             "start": method("self", self.start, ""),
             "choose_from": method("self, t, state", self.choose, "state"),
             "learn": method("self, t, pull", self.learn, "self.custom_state"),
         }
-        if "horizon" in wanted:
-            members["__annotations__"] = {"horizon": int}
-            members["horizon"] = constant(lambda horizon: horizon)
-        return type("Stateful", (_Stateful,), members)
+        return type("Stateful", (_Stateful,), members | asking_for(wanted, own))
+
+
+def asking_for(wanted: set[str], parameters: Sequence[Parameter]) -> dict[str, Any]:
+    """The members of a policy class that plays one run at a time, and wants these arguments."""
+    hints = {"horizon": int, "actions": Revealed}
+    return {
+        "__annotations__": {name: hints[name] for name in hints.keys() & wanted},
+        "horizon": constant(lambda horizon: horizon),
+        "one_run_at_a_time": True,
+        "parameters": classmethod(lambda cls: parameters),
+        "refusal": _needs_one_sigma if "sigma" in wanted else None,
+        "score_name": "scores" if "scores" in wanted else None,
+        "uses_sigma": "sigma" in wanted,
+    }
 
 
 def _needs_one_sigma(family: Any) -> str | None:
@@ -182,8 +190,6 @@ def _needs_one_sigma(family: Any) -> str | None:
 
 
 class _Stateful(Policy):
-    one_run_at_a_time = True
-
     def choose(self: Any, t: int) -> int:
         return _existing(np.intp(self.choose_from(t, self.custom_state)), self.arms, t)
 
