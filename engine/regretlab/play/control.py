@@ -1,6 +1,7 @@
 """The line between a running kernel and the thread that watches it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,9 @@ class Control:
     def __init__(self) -> None:
         self.signals = np.zeros(2)
         self._before, self._share = 0.0, 1.0  # the present kernel's place in the whole task
+
+    def call(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        kernel(*arguments)
 
     def stop(self) -> None:
         self.signals[ABANDON] = 1

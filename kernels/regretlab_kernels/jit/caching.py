@@ -52,14 +52,14 @@ def cached_on_disk(name: str, find: Callable[[], Any]) -> Any:
 
 
 def code_digest(*used: Any) -> str:
-    """A hash of the code behind these classes and functions, or of all kernel code if none."""
+    """A hash of the code behind these classes and functions."""
     return cache_name(sorted(_outline(path)[0] for path in files_used(*used)))
 
 
 def files_used(*used: Any) -> set[Path]:
     modules = [sys.modules.get(name) for each in used for name in _defining_modules(each)]
     waiting = [Path(file) for each in modules if (file := getattr(each, "__file__", None))]
-    waiting += _ALWAYS_USED if used else _KERNEL_FILES.values()
+    waiting += _ALWAYS_USED
     found = set()
     while waiting:
         if (path := waiting.pop()) not in found and path.suffix == ".py":

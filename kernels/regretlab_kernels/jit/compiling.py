@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -50,15 +52,28 @@ def callable_from_python(function: Function) -> Function:
     return numba.njit(**KERNEL)(function)
 
 
-def cached_kernel(body: Any, recipe: str, classes: Sequence[Any] = ()) -> Callable[..., None]:
+@dataclass(frozen=True)
+class Kernel:
+    function: Any
+    index_file: Path | None  # in the disk cache, if there is one
+
+    def __call__(self, *arguments: Any) -> None:
+        self.function(arguments)
+
+    def compile(self, *arguments: Any) -> None:
+        self.function.compile((numba.typeof(arguments),))
+
+    def awaits_caching(self) -> bool:
+        """Whether it is not compiled yet, and another process could supply it."""
+        return not (self.function.signatures or not self.index_file or self.index_file.exists())
+
+
+def cached_kernel(body: Any, recipe: str, classes: Sequence[Any]) -> Kernel:
     """Make `body(arguments)` callable from Python, without the GIL, and cache it on disk.
 
     Numba would notice edits to only one file. So the kernel's name covers the code of `body` and
     of the `classes` that it was built from, and the `recipe`, which stands for everything else.
-    Without `classes`, the name covers all kernel code.
     """
-    code = code_digest(body, *classes) if classes else code_digest()
-    body.__qualname__ = f"kernel_{cache_name(code, recipe)}"
-    kernel = numba.njit(**KERNEL)(body)
-    internals.cache_by_name(kernel)
-    return lambda *arguments: kernel(arguments)
+    body.__qualname__ = f"kernel_{cache_name(code_digest(body, *classes), recipe)}"
+    function = numba.njit(**KERNEL)(body)
+    return Kernel(function, internals.cache_by_name(function))

@@ -217,10 +217,12 @@ class _CacheByName(FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def cache_by_name(kernel: Any) -> None:
-    """Cache a kernel on disk under its function's name, if some cache folder is writable."""
-    with contextlib.suppress(RuntimeError):
-        kernel._cache = _CacheByName(kernel.py_func)
+def cache_by_name(kernel: Any) -> Path | None:
+    """Cache a kernel on disk under its function's name, if possible. Returns its index file."""
+    if cache_folder() is None:
+        return None
+    kernel._cache = _CacheByName(kernel.py_func)
+    return Path(kernel._cache._cache_file._index_path)
 
 
 @functools.cache

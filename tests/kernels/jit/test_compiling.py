@@ -75,7 +75,7 @@ def test_a_policy_depends_on_its_formula_its_variants_and_their_imports(name, ex
 
 
 def test_the_kernels_import_each_other_by_absolute_names_which_the_cache_follows():
-    for path in caching.files_used():
+    for path in Path(regretlab_kernels.__file__).parent.rglob("*.py"):
         assert not re.search(r"^\s*from \.", path.read_text(), re.MULTILINE), path
 
 
@@ -118,7 +118,7 @@ def fill(given):
         out[place] = normal(stream) + normal(stream)
 
 ours, theirs = ((np.zeros(10_000), np.arange(1, 5, dtype=np.uint64)) for _ in range(2))
-cached_kernel(lambda given: fill(given), "a test")(*ours)
+cached_kernel(lambda given: fill(given), "a test", [fill])(*ours)
 numba.njit(lambda given: fill(given))(theirs)
 print((ours[0] == theirs[0]).all())
 """

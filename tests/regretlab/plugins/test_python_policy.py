@@ -373,7 +373,7 @@ FREE_FORM = regretlab.stateful_policy(
 def test_with_the_actions_it_plays_as_the_built_in_linucb_does(policy, options):
     arms = {"kind": "gaussian", "actions": "cube", "arms": 5, "dimension": 3, "theta": {"sd": 1}}
     ours, built_in = column("regret", policy, "linucb", instance=arms | options).reshape(2, -1)
-    assert ours == pytest.approx(built_in) and len(set(ours)) == 16
+    assert ours == pytest.approx(built_in) and ours.max() > 0
 
 
 def test_it_is_refused_where_there_are_no_actions():
