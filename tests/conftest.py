@@ -5,6 +5,10 @@ import signal
 import pytest
 from hypothesis import settings
 
+from regretlab.running import compiling
+
+compiling.MOST_PROCESSES = 1  # The tests already keep every core busy.
+
 # A shell's background jobs ignore Ctrl-C, and the tests that send it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -23,6 +23,7 @@ from .declaring import kl as kl
 from .declaring import kl_upper as kl_upper
 from .declaring import linear_policy as linear_policy
 from .declaring import mean_schedule as mean_schedule
+from .declaring import python_policy as python_policy
 from .declaring import reward_distribution as reward_distribution
 from .declaring import sampling_policy as sampling_policy
 from .declaring import stateful_policy as stateful_policy

@@ -17,6 +17,7 @@ from regretlab.errors import RegretlabError
 from regretlab.play.route import route
 from regretlab.results import Results, stored_in
 from regretlab.running.collecting import Collector, Options, disk_of
+from regretlab.running.compiling import compile_kernels
 from regretlab.running.dispatch import Workers
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
@@ -177,6 +178,7 @@ def plan(
     collector = Collector(sweep.name, Grid(sweep), None if out is None else Folder(out))
     revision, tasks = collector.missing(Shard())
     with closing(Progress(quiet)) as progress:
+        compile_kernels((task for _, task in tasks), workers.cores, progress.preparing)
         work = estimated(tasks, Pilot(share=math.inf, longest=5, report=progress.preparing))
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
     for each, disk in zip(work, disk_bytes(work), strict=True):

@@ -21,6 +21,7 @@ from regretlab_kernels.jit.lanes import where
 from regretlab_kernels.numerics.divergence import kl, kl_upper
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.user_code.distribution import reward_distribution
+from regretlab_kernels.user_code.python_policy import python_policy
 from regretlab_kernels.user_code.schedule import mean_schedule
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "kl_upper",
     "linear_policy",
     "mean_schedule",
+    "python_policy",
     "reward_distribution",
     "sampling_policy",
     "stateful_policy",

@@ -70,6 +70,7 @@ class Policy(Declared):
     can_forget: ClassVar[bool] = False  # It depends only on its totals, so they can be a window's.
     usually_repeats_arm: ClassVar[bool] = True  # A lone run then starts work on the last arm early.
     one_run_at_a_time: ClassVar[bool] = False
+    is_interpreted: ClassVar[bool] = False  # It is plain Python, so a single round may take long.
     can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
     notes_chances: ClassVar[bool] = False  # Unless this is true, `note_chance` does nothing.
     # Whether `choose` returns the arm from `argmax`, `draw_arm` or `first_pull` as it is.

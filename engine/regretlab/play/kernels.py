@@ -110,7 +110,7 @@ class Request:
             job = Job(*runs, arms, checkpoints, values, *keys, *totals, self.control.signals)
             rows = self._buffer_rows(policy_class, given | facts)
             workspace = layout.workspace(arms, groups(layout, arms), rows, history, dimension)
-            kernel(job, workspace, *more_arguments(layout))
+            self.control.call(kernel, job, workspace, *more_arguments(layout))
         self.control.check()
         totals = Totals(*map(self.reordered, totals))
         if self.changes and self.changes.true_means is not None:

@@ -13,6 +13,7 @@ from regretlab.games import game_of
 from regretlab.play.route import hand_over_to_store
 from regretlab.play.tilted import tilted_cell, tilted_record
 from regretlab.results import Results, stored_in
+from regretlab.running.compiling import compile_kernels
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
@@ -171,6 +172,7 @@ class Collector:
         workers: Workers,
         progress: Progress,
     ) -> list[Work]:
+        compile_kernels((task for _, task in tasks), workers.cores, progress.preparing)
         pilot = Pilot(workers.cores, limit=options.max_hours * 3600, report=progress.preparing)
         work = estimated(tasks, pilot)
         refuse_too_large(sum(disk_bytes(work)), disk_of(self.folder))

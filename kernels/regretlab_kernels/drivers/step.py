@@ -61,6 +61,7 @@ def _round_player(layout: Layout) -> Callable[..., Number]:
 
 def step_kernel(layout: Layout) -> Callable[[Any], None]:
     objects, width, play_round = layout.objects, layout.width, _round_player(layout)
+    between_signals = 0 if layout.classes.policy.is_interpreted else _ARM_ROUNDS_BETWEEN_SIGNALS
 
     @jitable
     def runs_of(job: Job, first: int, example: Number) -> Number:
@@ -69,7 +70,7 @@ def step_kernel(layout: Layout) -> Callable[[Any], None]:
 
     def step(arguments: tuple[Job, Workspace]) -> None:
         job, workspace = flat(arguments)
-        stretch = _ARM_ROUNDS_BETWEEN_SIGNALS // job.arms + 1
+        stretch = between_signals // job.arms + 1
         last_round = job.checkpoints[len(job.checkpoints) - 1]
         for first in range(0, job.runs, workspace.groups * width):
             count = min(workspace.groups * width, job.runs - first)
