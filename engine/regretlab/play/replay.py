@@ -38,30 +38,50 @@ def replay(
     More runs than one vector holds must fit in one stretch. A propensity that is not exact is
     estimated from `redraws` further choices, or is NaN without any.
     """
-    from regretlab_kernels.drivers.replay import NOTED, Log, replay_kernel
+    # Redraws cost time even where they are not needed, so they start at the first stretch with a NaN.
+    for count in dict.fromkeys((0, redraws)):
+        if rounds:
+            request = _request(cell, runs, rounds[:length], control, scores)
+            rounds = _play(request, rounds, take, count, stops_at_nan=count < redraws)
+
+
+def _request(cell: Cell, runs: range, rounds: range, control: Control, scores: bool) -> Request:
     from regretlab_kernels.feedback.chances import watched
 
-    width, arms = width_for(cell, len(runs)), cell.instance.size
-    assert len(runs) <= width or len(rounds) <= length
     policy_class = watched(cell.policy.compiled_class(cell.instance))
-    request = Request(
-        cell, runs, rounds[:length], control, scores=scores, policy_class=policy_class
-    )
-    noted, errors = np.empty((len(request.checkpoints), len(runs), len(NOTED))), []
-    arm_numbers = request.reordered(np.tile(np.arange(arms), (len(runs), 1)))
-    starts = iter(range(0, len(rounds), length))
+    return Request(cell, runs, rounds, control, scores=scores, policy_class=policy_class)
+
+
+def _play(
+    request: Request,
+    rounds: range,
+    take: Callable[[Stretch], None],
+    redraws: int,
+    *,
+    stops_at_nan: bool,
+) -> range:
+    """Returns the rounds that it has not passed on."""
+    from regretlab_kernels.drivers.replay import NOTED, Log, replay_kernel
+
+    cell, runs, length = request.cell, request.runs, len(request.checkpoints)
+    width, errors = width_for(cell, len(runs)), []
+    assert len(runs) <= width or len(rounds) == length
+    noted = np.empty((length, len(runs), len(NOTED)))
+    arm_numbers = request.reordered(np.tile(np.arange(cell.instance.size), (len(runs), 1)))
 
     def take_stretch(count: int) -> bool:
         """Returns whether to go on. An exception cannot pass through compiled code."""
+        nonlocal rounds
         try:
-            pulls: dict[str, Any] = {
-                name: noted[:count, :, place] for place, name in enumerate(NOTED)
-            }
+            pulls: Any = {name: noted[:count, :, place] for place, name in enumerate(NOTED)}
+            if stops_at_nan and np.isnan(pulls["propensity"]).any():
+                return False
             pulls["arm"] = pulls["arm"].astype(np.int64)
             if cell.hides_best_arm:
                 pulls["arm"] = arm_numbers[np.arange(len(runs)), pulls["arm"]]
             totals = Totals(*(request.reordered(each[:count]) for each in request.totals))
-            take(Stretch(rounds[next(starts) :][:count], totals, pulls))
+            take(Stretch(rounds[:count], totals, pulls))
+            rounds = rounds[count:]
         except BaseException as error:
             errors.append(error)
         return not errors
@@ -72,3 +92,4 @@ def replay(
     )
     if errors:
         raise errors[0]
+    return rounds

@@ -16,7 +16,7 @@ from regretlab.store.manifest import CellRecord
 from regretlab.store.rows import build_rows, repeated_text
 from regretlab.tracing.source import Source
 
-LABEL = pa.dictionary(pa.int64(), pa.string())
+LABEL = pa.dictionary(pa.int8(), pa.string())
 COLUMNS = {
     "instance": LABEL,
     "policy": LABEL,
@@ -24,7 +24,7 @@ COLUMNS = {
     **dict.fromkeys(("reward", "regret", "propensity"), pa.float64()),
 }
 _TABLE_ROWS = 2**20
-_STRETCH_VALUES = 2**19  # rounds × runs × arms
+_STRETCH_VALUES = 2**17  # So many of a stretch's values fit the CPU's cache.
 
 
 @dataclass(frozen=True)
@@ -55,51 +55,47 @@ class Portion:
             yield replace(self, runs=self.runs[start : start + size])
 
     def play(self, schema: pa.Schema, control: Control, give: Callable[[pa.Table], None]) -> None:
-        cell, runs = self.cell, self.runs
+        cell, runs, everything = self.cell, self.runs, range(1, self.rounds + 1)
         length = min(max(_STRETCH_VALUES // (len(runs) * cell.instance.size), 1), self.rounds)
-        waiting: list[dict[str, np.ndarray]] = []
+        table_length = -(-_TABLE_ROWS // (len(runs) * length)) * length
+        columns: dict[str, Any] = {}  # of the next table, by run and round
 
         def take(stretch: Stretch) -> None:
-            rounds, regret = stretch.rounds, game_of(cell).columns(cell, stretch.totals)["regret"]
-            for horizon in filter(
-                rounds.__contains__, cell.horizons if self.source.has_rows else ()
-            ):
-                at_horizon = {"regret": regret[rounds.index(horizon)]}
-                row = build_rows(len(runs), at_horizon, pa.schema([schema.field("regret")]))
-                self.source.verify(self.record, runs, horizon, row)
+            number, start = divmod(stretch.rounds[0] - 1, table_length)
+            rounds = everything[number * table_length :][:table_length]
             found = stretch.pulls | {
-                "regret": regret,
-                "round": np.arange(rounds.start, rounds.stop)[:, None],
+                "regret": game_of(cell).columns(cell, stretch.totals)["regret"]
             }
-            waiting.append({name: found[name].T.copy() for name in found if name in self.columns})
-            if rounds[-1] == self.rounds or len(waiting) * length * len(runs) >= _TABLE_ROWS:
-                give(self._table(waiting, schema))
-                waiting.clear()
+            for name in found.keys() & self.columns.keys():
+                values = found[name].swapaxes(0, 1)
+                if not start:
+                    columns[name] = np.empty(
+                        (len(runs), len(rounds), *values.shape[2:]), values.dtype
+                    )
+                columns[name][:, start : start + length] = values
+            if stretch.rounds[-1] == rounds[-1]:
+                self._verify(rounds, columns["regret"])
+                give(self._table(rounds, columns, schema))
 
-        replay(
-            cell,
-            runs,
-            range(1, self.rounds + 1),
-            control,
-            take,
-            length=length,
-            redraws=self.redraws,
+        replay(cell, runs, everything, control, take, length=length, redraws=self.redraws)
+
+    def _verify(self, rounds: range, regret: np.ndarray) -> None:
+        horizons = [horizon for horizon in self.cell.horizons if horizon in rounds]
+        at_horizons = regret[:, [horizon - rounds.start for horizon in horizons]].T
+        rows = build_rows(
+            at_horizons.size, {"regret": at_horizons}, pa.schema({"regret": pa.float64()})
         )
+        self.source.verify(self.record, self.runs, horizons, rows)
 
-    def _table(self, parts: list[dict[str, np.ndarray]], schema: pa.Schema) -> pa.Table:
-        """The parts are consecutive stretches, whose arrays are shaped (run, round)."""
-        columns: dict[str, Any] = {
-            name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]
+    def _table(self, rounds: range, played: dict[str, Any], schema: pa.Schema) -> pa.Table:
+        runs, count = self.runs, len(self.runs) * len(rounds)
+        columns = played | {
+            "run": np.repeat(np.arange(runs.start, runs.stop), len(rounds)),
+            "round": np.tile(np.arange(rounds.start, rounds.stop), len(runs)),
         }
-        rounds, runs = columns["round"].size, self.runs
-        columns["round"] = np.tile(columns["round"], len(runs))
-        columns["run"] = np.repeat(np.arange(runs.start, runs.stop), rounds)
         if not self.redraws:
             columns["propensity"] = np.ma.masked_invalid(columns["propensity"])
-        count = len(runs) * rounds
-        zeros = pa.Array.from_buffers(pa.int64(), count, [None, pa.py_buffer(np.zeros(count, int))])
+        zeros = pa.Array.from_buffers(LABEL.index_type, count, [None, pa.py_buffer(bytes(count))])
         for name, label in zip(("instance", "policy"), self.record.labels, strict=True):
-            columns[name] = pa.DictionaryArray.from_arrays(
-                zeros, repeated_text((label, 1)), safe=False
-            )
+            columns[name] = pa.DictionaryArray.from_arrays(zeros, repeated_text((label, 1)))
         return build_rows(count, columns, schema)

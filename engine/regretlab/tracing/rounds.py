@@ -209,11 +209,12 @@ def _collected(tables: Iterator[pa.Table], schema: pa.Schema, total: int) -> pa.
 
 
 def _write(tables: Iterator[pa.Table], schema: pa.Schema, total: int, file: Path) -> None:
-    counters = dict.fromkeys(("run", "round"), "DELTA_BINARY_PACKED")
+    counters = dict.fromkeys(("run", "round", "arm"), "DELTA_BINARY_PACKED")
     options = {
         "column_encoding": counters,
-        "use_dictionary": ["instance", "policy", "arm"],
-        "write_statistics": [*counters],
+        "use_dictionary": ["instance", "policy", "reward", "told_reward", "propensity"],
+        "dictionary_pagesize_limit": 2**14,  # This soon ends the hashing of values that all differ.
+        "write_statistics": ["instance", "policy", "run", "round"],
         "write_batch_size": 2**16,
         "store_schema": False,  # Readers then get the labels as plain text.
     }

@@ -1,5 +1,6 @@
 """The cells of a sweep or of stored results, to be played again and checked against their rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -54,27 +55,40 @@ class Source:
                 f"{max(record.runs) - 1}, or give the sweep itself"
             )
 
-    def verify(self, record: CellRecord, runs: range, horizon: int, replayed: pa.Table) -> int:
-        """Compare the runs' rows at a horizon with the stored ones. Returns how many are stored."""
-        count = 0
-        for stored_runs, horizons, read in self._results.blocks(record, replayed.column_names):
+    def verify(
+        self, record: CellRecord, runs: range, horizons: Sequence[int], replayed: pa.Table
+    ) -> int:
+        """Compare rows, ordered by horizon and run, with the stored ones. Returns how many it did."""
+        count, places = 0, {horizon: place for place, horizon in enumerate(horizons)}
+        blocks = self._results.blocks(record, replayed.column_names) if self.has_rows else ()
+        for stored_runs, stored_horizons, read in blocks:
             both = range(max(runs.start, stored_runs.start), min(runs.stop, stored_runs.stop))
-            if not both or horizon not in horizons:
+            if not both or places.keys().isdisjoint(stored_horizons):
                 continue
-            start = horizons.index(horizon) * len(stored_runs) + both.start - stored_runs.start
-            stored = read().slice(start, len(both))
-            played = replayed.slice(both.start - runs.start, len(both))
-            for name in replayed.column_names:
-                if not stored[name].equals(played[name]):
-                    pairs = zip(
-                        both, stored[name].to_pylist(), played[name].to_pylist(), strict=True
+            table = read()
+            for place, horizon in enumerate(stored_horizons):
+                if horizon in places:
+                    stored = table.slice(
+                        place * len(stored_runs) + stored_runs.index(both[0]), len(both)
                     )
-                    run, there, here = next(each for each in pairs if each[1] != each[2])
-                    made_by = ", ".join(f"{key} {text}" for key, text in record.libraries.items())
-                    raise RegretlabError(
-                        f"run {run} of {record} does not match its stored row: at T = {horizon:,}, "
-                        f"{name} is {brief(there)} there and {brief(here)} here. The rows "
-                        f"or inputs were changed, or this platform is not theirs ({made_by})"
+                    played = replayed.slice(
+                        places[horizon] * len(runs) + runs.index(both[0]), len(both)
                     )
-            count += len(both)
+                    _refuse_difference(record, both, horizon, stored, played)
+                    count += len(both)
         return count
+
+
+def _refuse_difference(
+    record: CellRecord, runs: range, horizon: int, stored: pa.Table, played: pa.Table
+) -> None:
+    for name in played.column_names:
+        if not stored[name].equals(played[name]):
+            values = zip(runs, stored[name].to_pylist(), played[name].to_pylist(), strict=True)
+            run, there, here = next(each for each in values if each[1] != each[2])
+            made_by = ", ".join(f"{key} {text}" for key, text in record.libraries.items())
+            raise RegretlabError(
+                f"run {run} of {record} does not match its stored row: at T = {horizon:,}, "
+                f"{name} is {brief(there)} there and {brief(here)} here. The rows or inputs were "
+                f"changed, or this platform is not theirs ({made_by})"
+            )

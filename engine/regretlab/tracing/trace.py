@@ -110,7 +110,7 @@ def trace(
     rows, detailed = Background(work).results()
     if cells.has_rows:
         kept = rows.drop_columns([] if record.per_arm else [*PER_ARM_COLUMNS])
-        count = sum(cells.verify(record, runs, h, kept.slice(i, 1)) for i, h in enumerate(horizons))
+        count = cells.verify(record, runs, horizons, kept)
         checked = f"Checked: it matches {counted(count, 'stored row')}."
         notes.append(checked if count else "No row was checked.")
     keys = list(dict.fromkeys(key for line in detailed for key in line))

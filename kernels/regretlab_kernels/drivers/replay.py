@@ -146,7 +146,8 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
                     job.signals[FRACTION_DONE] = (first + runs * played / log.last_round) / job.runs
                 if played >= job.checkpoints[0]:
                     record(job, filled, first, runs, environment, policy)
-                    record_extras(job, filled, first, runs, environment, feedback)
+                    if len(job.extras):
+                        record_extras(job, filled, first, runs, environment, feedback)
                     place = (filled * job.runs + first) * noted_count
                     copy_out(log.pulls, place, runs, as_column(scratch.noted))
                     filled += 1
