@@ -73,7 +73,7 @@ class Policy(Declared):
     is_interpreted: ClassVar[bool] = False  # It is plain Python, so a single round may take long.
     can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
     notes_chances: ClassVar[bool] = False  # Unless this is true, `note_chance` does nothing.
-    # Whether `choose` returns the arm from `argmax`, `draw_arm` or `first_pull` as it is.
+    # Whether `choose` returns the arm that it last drew, with `argmax` or the like, as it is.
     returns_its_draw: ClassVar[bool] = True
     checks_scores: ClassVar[bool] = False  # Whether an invalid score is an error, at some cost.
     variants: ClassVar[list[tuple[type[RewardFamily], Sequence[str], type["Policy"]]]]
@@ -144,6 +144,10 @@ class Policy(Declared):
             running += weights[k]
             arm += running <= target
         return arm
+
+    def draw_between(self, usual: Number, other: Number, chance: Number) -> Number:
+        """The other arm with this chance, and otherwise the usual one."""
+        return where(uniform(self.rng) < chance, other, usual)
 
     def best_mean_arm(self) -> Number:
         """An arm with the best sample mean, once all are pulled. The means become the scores."""

@@ -124,3 +124,23 @@ class Told:
         if player.turn == len(player.live):
             best = max(bound(arm, -1) for arm in player.live)
             player.live, player.turn = [k for k in player.live if bound(k, 1) >= best], 0
+
+
+def told_reward(instance, arm, reward, spent, rng):
+    """What a built-in corruption makes of a reward."""
+    if instance["corruption"] == "outliers":
+        return instance["value"] if rng.random() < instance["rate"] else reward
+    is_best = instance["means"][arm] == max(instance["means"])
+    return 0.0 if is_best and spent < instance["budget"] else reward
+
+
+def corrupted_regret(instance, player, horizon, rng):
+    """One run on Bernoulli arms."""
+    means, spent, regret = instance["means"], 0.0, 0.0
+    for _ in range(horizon):
+        arm = player.choose()
+        reward = float(rng.random() < means[arm])
+        told = told_reward(instance, arm, reward, spent, rng)
+        player.update(arm, told)
+        spent, regret = spent + abs(told - reward), regret + max(means) - means[arm]
+    return regret

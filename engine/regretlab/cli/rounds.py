@@ -25,8 +25,12 @@ def rounds(
         float | None, Option(metavar="T", parser=number, help="By default, the last horizon.")
     ] = None,
     redraws: Annotated[
-        float, Option(metavar="N", parser=number, help="To estimate a propensity; 0 for none.")
-    ] = 999,
+        float | None,
+        Option(metavar="N", parser=number, help="For a propensity that is not exact; usually 999."),
+    ] = None,
+    actions: Annotated[
+        bool, Option("--actions", help="Add all of each round's actions, on linear instances.")
+    ] = False,
     run_plugins: Annotated[
         bool, Option("--run-plugins", help="Run the Python code that the folder has kept.")
     ] = False,
@@ -41,6 +45,7 @@ def rounds(
         to=to,
         out=out,
         redraws=redraws,
+        actions=actions,
         run_plugins=run_plugins,
     )
     say(f"Saved {out}")

@@ -12,7 +12,7 @@ from regretlab.games.lookup import has_random_means
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
-from regretlab_kernels import RESTARTS, TOLD_PULLS, TOLD_REWARDS
+from regretlab_kernels import REGRET, RESTARTS, TOLD_PULLS, TOLD_REWARDS
 
 
 class BanditGame(Game):
@@ -64,6 +64,13 @@ def _told(cell: Cell, totals: Totals, index: int) -> Row:
     if "restart" in cell.policy.forgetting:
         line["restarts"] = int(records[RESTARTS, 0])
     return line
+
+
+def regret_of(cell: Cell, totals: Totals) -> np.ndarray:
+    """The regret of a bandit policy, by checkpoint and run."""
+    if cell.instance.means_move:
+        return totals.extras[:, REGRET].sum(axis=-1)
+    return cell.instance.regret(totals, cell.horizons[-1])
 
 
 def gaps_of(cell: Cell, totals: Totals) -> np.ndarray:

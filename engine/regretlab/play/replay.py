@@ -1,8 +1,9 @@
 """Playing runs again with a checkpoint after every round, and passing them on in stretches."""
 
 import ctypes
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,77 +20,77 @@ class Stretch(NamedTuple):
 
     rounds: range
     totals: Totals  # after each round
-    pulls: dict[str, np.ndarray]  # arm, reward, told_reward and propensity, by round and run
+    pulls: dict[str, np.ndarray]  # what is known of each pull, such as its arm, by round and run
 
 
-def replay(
-    cell: Cell,
-    runs: range,
-    rounds: range,
-    control: Control,
-    take: Callable[[Stretch], None],
-    *,
-    length: int,
-    redraws: int = 0,
-    scores: bool = False,
-) -> None:
-    """Give `take` the rounds, `length` at a time. Round 0 stands for the start of a run.
+@dataclass(frozen=True)
+class Replay:
+    """More runs than one vector holds must fit in one stretch."""
 
-    More runs than one vector holds must fit in one stretch. A propensity that is not exact is
-    estimated from `redraws` further choices, or is NaN without any.
-    """
-    # Redraws cost time even where they are not needed, so they start at the first stretch with a NaN.
-    for count in dict.fromkeys((0, redraws)):
-        if rounds:
-            request = _request(cell, runs, rounds[:length], control, scores)
-            rounds = _play(request, rounds, take, count, stops_at_nan=count < redraws)
+    cell: Cell
+    runs: range
+    length: int  # of a stretch
+    redraws: int = 0  # to estimate a propensity that is not exact. Without any, it is NaN.
+    scores: bool = False
+    all_actions: bool = False
+
+    def play(self, rounds: range, control: Control, take: Callable[[Stretch], None]) -> None:
+        """Give `take` each stretch of these rounds. Round 0 stands for the start of a run."""
+        # Redraws cost time even where they are not needed, so they wait for the first NaN.
+        if rest := self._play(rounds, control, take, 0):
+            self._play(rest, control, take, self.redraws)
+
+    def _play(
+        self, rounds: range, control: Control, take: Callable[[Stretch], None], redraws: int
+    ) -> range:
+        """Returns the rounds that need more redraws."""
+        from regretlab_kernels.drivers.replay import NOTED, Log, replay_kernel
+        from regretlab_kernels.feedback.chances import watched
+
+        cell, runs, instance = self.cell, self.runs, self.cell.instance
+        width, first, errors = width_for(cell, len(runs)), rounds[: self.length], []
+        assert len(runs) <= width or first == rounds
+        policy_class = watched(cell.policy.compiled_class(instance))
+        request = Request(cell, runs, first, control, scores=self.scores, policy_class=policy_class)
+        noted = np.empty(
+            (len(first), len(runs), len(NOTED) + feature_values(cell, self.all_actions))
+        )
+
+        def take_stretch(count: int) -> bool:
+            """Returns whether to go on. An exception cannot pass through compiled code."""
+            nonlocal rounds
+            try:
+                pulls = _pulls(request, NOTED, noted[:count])
+                if redraws < self.redraws and np.isnan(pulls["propensity"]).any():
+                    return False
+                totals = Totals(*(request.reordered(each[:count]) for each in request.totals))
+                take(Stretch(rounds[:count], totals, pulls))
+                rounds = rounds[count:]
+            except BaseException as error:
+                errors.append(error)
+            return not errors
+
+        log = Log(rounds[-1], redraws, request.key("redraws", instance, cell.policy), noted)
+        more = log, _Callback(take_stretch)
+        request.play(replay_kernel, width=width, more_arguments=lambda _: more)
+        if errors:
+            raise errors[0]
+        return rounds
 
 
-def _request(cell: Cell, runs: range, rounds: range, control: Control, scores: bool) -> Request:
-    from regretlab_kernels.feedback.chances import watched
-
-    policy_class = watched(cell.policy.compiled_class(cell.instance))
-    return Request(cell, runs, rounds, control, scores=scores, policy_class=policy_class)
+def feature_values(cell: Cell, all_actions: bool) -> int:
+    """How many features are noted in each round."""
+    return cell.instance.feature_count * (1 + all_actions * cell.instance.size)
 
 
-def _play(
-    request: Request,
-    rounds: range,
-    take: Callable[[Stretch], None],
-    redraws: int,
-    *,
-    stops_at_nan: bool,
-) -> range:
-    """Returns the rounds that it has not passed on."""
-    from regretlab_kernels.drivers.replay import NOTED, Log, replay_kernel
-
-    cell, runs, length = request.cell, request.runs, len(request.checkpoints)
-    width, errors = width_for(cell, len(runs)), []
-    assert len(runs) <= width or len(rounds) == length
-    noted = np.empty((length, len(runs), len(NOTED)))
-    arm_numbers = request.reordered(np.tile(np.arange(cell.instance.size), (len(runs), 1)))
-
-    def take_stretch(count: int) -> bool:
-        """Returns whether to go on. An exception cannot pass through compiled code."""
-        nonlocal rounds
-        try:
-            pulls: Any = {name: noted[:count, :, place] for place, name in enumerate(NOTED)}
-            if stops_at_nan and np.isnan(pulls["propensity"]).any():
-                return False
-            pulls["arm"] = pulls["arm"].astype(np.int64)
-            if cell.hides_best_arm:
-                pulls["arm"] = arm_numbers[np.arange(len(runs)), pulls["arm"]]
-            totals = Totals(*(request.reordered(each[:count]) for each in request.totals))
-            take(Stretch(rounds[:count], totals, pulls))
-            rounds = rounds[count:]
-        except BaseException as error:
-            errors.append(error)
-        return not errors
-
-    log = Log(rounds[-1], redraws, request.key("redraws", cell.instance, cell.policy), noted)
-    request.play(
-        replay_kernel, width=width, more_arguments=lambda _: (log, _Callback(take_stretch))
-    )
-    if errors:
-        raise errors[0]
-    return rounds
+def _pulls(request: Request, names: Sequence[str], noted: np.ndarray) -> dict[str, np.ndarray]:
+    instance, runs = request.cell.instance, len(request.runs)
+    pulls = {name: noted[..., place] for place, name in enumerate(names)}
+    pulls["arm"] = arms = noted[..., 0].astype(np.int64)
+    if request.cell.hides_best_arm:
+        numbers = request.reordered(np.tile(np.arange(instance.size), (runs, 1)))
+        pulls["arm"] = numbers[np.arange(runs), arms]
+    if dimension := instance.feature_count:
+        actions = noted[..., len(names) :].reshape(len(noted), runs, -1, dimension)
+        pulls |= {"action": actions[:, :, 0], "actions": actions[:, :, 1:]}
+    return pulls

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from regretlab.catalogue.cell import Cell
-from regretlab.games import game_of
+from regretlab.games.bandit import regret_of
 from regretlab.play.control import Control
-from regretlab.play.replay import Stretch, replay
+from regretlab.play.replay import Replay, Stretch, feature_values
 from regretlab.play.stepping import width_for
 from regretlab.store.manifest import CellRecord
-from regretlab.store.rows import build_rows, repeated_text
+from regretlab.store.rows import build_rows
 from regretlab.tracing.source import Source
 
 LABEL = pa.dictionary(pa.int8(), pa.string())
@@ -23,7 +23,7 @@ COLUMNS = {
     **dict.fromkeys(("run", "round", "arm"), pa.int64()),
     **dict.fromkeys(("reward", "regret", "propensity"), pa.float64()),
 }
-_TABLE_ROWS = 2**20
+_TABLE_VALUES = 2**23
 _STRETCH_VALUES = 2**17  # So many of a stretch's values fit the CPU's cache.
 
 
@@ -37,6 +37,7 @@ class Portion:
     runs: range
     rounds: int
     redraws: int
+    all_actions: bool
 
     @property
     def rows(self) -> int:
@@ -44,28 +45,42 @@ class Portion:
 
     @property
     def columns(self) -> dict[str, pa.DataType]:
-        return COLUMNS | ({"told_reward": pa.float64()} if self.cell.instance.is_corrupted else {})
+        instance, action = self.cell.instance, pa.list_(pa.float64())
+        further = [
+            ("told_reward", pa.float64(), instance.is_corrupted),
+            ("action", action, instance.feature_count),
+            ("actions", pa.list_(action), instance.feature_count and self.all_actions),
+        ]
+        return COLUMNS | {name: kind for name, kind, is_wanted in further if is_wanted}
+
+    @property
+    def _table_rows(self) -> int:
+        return max(_TABLE_VALUES // (len(COLUMNS) + feature_values(self.cell, self.all_actions)), 1)
+
+    @property
+    def _stretch_rows(self) -> int:
+        values = self.cell.instance.size + feature_values(self.cell, self.all_actions)
+        return _STRETCH_VALUES // values
 
     def divided(self) -> Iterator["Portion"]:
         """Portions that `play` can take. Rows are ordered by run, so long runs are played alone."""
-        width = width_for(self.cell, min(_TABLE_ROWS // self.rounds, len(self.runs)))
-        vectors = _STRETCH_VALUES // (self.rounds * width * self.cell.instance.size)
-        size = max(min(max(vectors, 1) * width, _TABLE_ROWS // self.rounds), 1)
+        most = self._table_rows // self.rounds
+        width = width_for(self.cell, min(most, len(self.runs)))
+        vectors = max(self._stretch_rows // (self.rounds * width), 1)
+        size = max(min(vectors * width, most), 1)
         for start in range(0, len(self.runs), size):
             yield replace(self, runs=self.runs[start : start + size])
 
     def play(self, schema: pa.Schema, control: Control, give: Callable[[pa.Table], None]) -> None:
         cell, runs, everything = self.cell, self.runs, range(1, self.rounds + 1)
-        length = min(max(_STRETCH_VALUES // (len(runs) * cell.instance.size), 1), self.rounds)
-        table_length = -(-_TABLE_ROWS // (len(runs) * length)) * length
+        length = min(max(self._stretch_rows // len(runs), 1), self.rounds)
+        table_length = -(-self._table_rows // (len(runs) * length)) * length
         columns: dict[str, Any] = {}  # of the next table, by run and round
 
         def take(stretch: Stretch) -> None:
             number, start = divmod(stretch.rounds[0] - 1, table_length)
             rounds = everything[number * table_length :][:table_length]
-            found = stretch.pulls | {
-                "regret": game_of(cell).columns(cell, stretch.totals)["regret"]
-            }
+            found = stretch.pulls | {"regret": regret_of(cell, stretch.totals)}
             for name in found.keys() & self.columns.keys():
                 values = found[name].swapaxes(0, 1)
                 if not start:
@@ -77,14 +92,13 @@ class Portion:
                 self._verify(rounds, columns["regret"])
                 give(self._table(rounds, columns, schema))
 
-        replay(cell, runs, everything, control, take, length=length, redraws=self.redraws)
+        replay = Replay(cell, runs, length, self.redraws, all_actions=self.all_actions)
+        replay.play(everything, control, take)
 
     def _verify(self, rounds: range, regret: np.ndarray) -> None:
         horizons = [horizon for horizon in self.cell.horizons if horizon in rounds]
         at_horizons = regret[:, [horizon - rounds.start for horizon in horizons]].T
-        rows = build_rows(
-            at_horizons.size, {"regret": at_horizons}, pa.schema({"regret": pa.float64()})
-        )
+        rows = pa.table({"regret": at_horizons.ravel()})
         self.source.verify(self.record, self.runs, horizons, rows)
 
     def _table(self, rounds: range, played: dict[str, Any], schema: pa.Schema) -> pa.Table:
@@ -95,7 +109,12 @@ class Portion:
         }
         if not self.redraws:
             columns["propensity"] = np.ma.masked_invalid(columns["propensity"])
-        zeros = pa.Array.from_buffers(LABEL.index_type, count, [None, pa.py_buffer(bytes(count))])
+        if "actions" in columns:
+            offsets = np.arange(count + 1, dtype=np.int32) * self.cell.instance.size
+            each = build_rows(
+                offsets[-1], {"action": columns["actions"]}, pa.schema([schema.field("action")])
+            )
+            columns["actions"] = pa.ListArray.from_arrays(offsets, each["action"].chunk(0))
         for name, label in zip(("instance", "policy"), self.record.labels, strict=True):
-            columns[name] = pa.DictionaryArray.from_arrays(zeros, repeated_text((label, 1)))
+            columns[name] = pa.DictionaryArray.from_arrays(np.zeros(count, np.int8), [label])
         return build_rows(count, columns, schema)

@@ -36,14 +36,17 @@ from regretlab_kernels.parameters import Parameters, Whole
 
 _MOST_THREADS = 8  # Each holds a few tables in memory, and one thread writes them all.
 _LEAST_ROW_BYTES = 0.25
-_RunNumber = Annotated[Whole, Field(ge=0, lt=MAX_RUNS)]
+
+
+class _RunNumbers(Parameters):
+    runs: Annotated[list[Annotated[Whole, Field(ge=0, lt=MAX_RUNS)]], Field(min_length=1)]
 
 
 class _Arguments(Parameters):
-    runs: Annotated[Whole, Field(ge=1, le=MAX_RUNS)] | None = None
-    run_numbers: Annotated[list[_RunNumber], Field(min_length=1)] | None = None
+    runs: Annotated[Whole, Field(ge=1, le=MAX_RUNS)] | None
     to: Horizon | None
-    redraws: Annotated[Whole, Field(ge=0, le=10**6)]
+    redraws: Annotated[Whole, Field(ge=0, le=10**6)] | None
+    actions: StrictBool
     run_plugins: StrictBool
     quiet: StrictBool
 
@@ -56,7 +59,8 @@ def rounds(
     runs: float | Sequence[int] | None = None,
     to: float | None = None,
     out: str | os.PathLike[str] | None = None,
-    redraws: float = 999,
+    redraws: float | None = None,
+    actions: bool = False,
     run_plugins: bool = False,
     quiet: bool = False,
 ) -> pa.Table | Path:
@@ -74,9 +78,11 @@ def rounds(
         The last round. By default it is each cell's last horizon.
     out : str or path, optional
         A Parquet file to write, in bounded memory.
-    redraws : float, default 999
+    redraws : float, optional
         How often a policy chooses again, to estimate a propensity that it does not have exactly.
-        With 0, such a propensity is null.
+        By default it is 999, or 99 for a `python_policy`. With 0, such a propensity is null.
+    actions : bool, default False
+        On a linear instance, add all of the round's ``actions`` to the pulled ``action``.
     run_plugins : bool, default False
         Allow the Python code of a plug-in that the folder has kept to be run.
     quiet : bool, default False
@@ -100,23 +106,34 @@ def rounds(
     >>> rows["propensity"].to_pylist(), rows["regret"][-1].as_py()
     ([0.5, 1.0, 1.0], 1.0)
     """
-    given = {"to": to, "redraws": redraws, "run_plugins": run_plugins, "quiet": quiet}
-    runs = plain(runs, "runs")
-    given["run_numbers" if isinstance(runs, list) else "runs"] = runs
+    given = {"to": to, "redraws": redraws, "actions": actions}
+    given |= {"run_plugins": run_plugins, "quiet": quiet}
+    ranges = _consecutive(runs) if isinstance(runs := plain(runs, "runs"), list) else []
+    given["runs"] = None if ranges else runs
     arguments = validated(_Arguments, plain(given), "")
     file = None if out is None else _parquet_path(out)
     cells = Source(source, run_plugins)
     records = cells.select(instance, policy, None)
     if arguments.to and arguments.to > (last := max(each.horizons[-1] for each in records)):
         raise RegretlabError(f"the runs end at round {last:,}; lower --to to that, or leave it out")
-    portions = [each for record in records for each in _portions(cells, record, arguments)]
+    portions = [each for record in records for each in _portions(cells, record, ranges, arguments)]
     schema = pa.schema({name: kind for each in portions for name, kind in each.columns.items()})
+    if actions and "actions" not in schema.names:
+        raise RegretlabError(
+            "only linear instances have actions, and none is here; remove --actions"
+        )
     total = sum(each.rows for each in portions)
     with closing(_tables(portions, schema, quiet)) as tables:
         if file is None:
             return _collected(tables, schema, total)
         _write(tables, schema, total, file)
     return file
+
+
+def _consecutive(runs: Any) -> list[range]:
+    numbers = sorted(set(validated(_RunNumbers, {"runs": runs}, "").runs))
+    groups = ([*group] for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return [range(group[0][1], group[-1][1] + 1) for group in groups]
 
 
 def _parquet_path(out: Any) -> Path:
@@ -128,7 +145,9 @@ def _parquet_path(out: Any) -> Path:
     return file
 
 
-def _portions(source: Source, record: CellRecord, arguments: _Arguments) -> Iterator[Portion]:
+def _portions(
+    source: Source, record: CellRecord, ranges: list[range], arguments: _Arguments
+) -> Iterator[Portion]:
     if record.game not in ("stochastic", "adversarial"):
         raise RegretlabError(
             f"{record} plays the {record.game} game, and only bandit policies have a dataset of "
@@ -145,18 +164,19 @@ def _portions(source: Source, record: CellRecord, arguments: _Arguments) -> Iter
             f"{record} leaps after round {hand_over:,.0f}, and a leap has no single rounds; "
             f'{earlier}use a sweep with method = "step"'
         )
-    numbers = sorted(set(arguments.run_numbers or ()))
-    groups = ([*group] for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    ranges = [range(group[0][1], group[-1][1] + 1) for group in groups]
+    if (redraws := arguments.redraws) is None:
+        redraws = 99 if cell.policy.declared.is_interpreted else 999
     for runs in ranges or [range(arguments.runs or record.runs[place])]:
         source.refuse_unstored(record, runs)
-        yield Portion(source, record, cell, runs, last, arguments.redraws)
+        yield Portion(source, record, cell, runs, last, redraws, arguments.actions)
 
 
 def _tables(portions: Sequence[Portion], schema: pa.Schema, quiet: bool) -> Any:
     """The tables in order. Later portions are played on other threads meanwhile."""
     progress, total, done = Progress(quiet), sum(each.rows for each in portions), 0
     threads, started = min(round(available_cores()), _MOST_THREADS) or 1, time.monotonic()
+    if any(each.cell.policy.declared.is_interpreted for each in portions):
+        threads = 1  # Such policies take turns, so a later portion could block the present one.
     coming = (
         (each, Background(partial(each.play, schema)))
         for whole in portions

@@ -58,7 +58,7 @@ class Source:
     def verify(
         self, record: CellRecord, runs: range, horizons: Sequence[int], replayed: pa.Table
     ) -> int:
-        """Compare rows, ordered by horizon and run, with the stored ones. Returns how many it did."""
+        """Compare rows, ordered by horizon and run, with the stored ones, and count those."""
         count, places = 0, {horizon: place for place, horizon in enumerate(horizons)}
         blocks = self._results.blocks(record, replayed.column_names) if self.has_rows else ()
         for stored_runs, stored_horizons, read in blocks:

@@ -16,7 +16,7 @@ from regretlab.games import game_of
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.best_arm import traced
 from regretlab.play.control import Control
-from regretlab.play.replay import Stretch, replay
+from regretlab.play.replay import Replay, Stretch
 from regretlab.play.route import route
 from regretlab.play.task import PER_ARM_COLUMNS, play
 from regretlab.running.pilot import total_seconds
@@ -143,7 +143,7 @@ def _detailed_lines(
 
     if shown:
         rounds = range(shown.start - 1, shown.stop)
-        replay(cell, runs, rounds, control, take, length=len(rounds), scores=True)
+        Replay(cell, runs, len(rounds), scores=True).play(rounds, control, take)
     return lines
 
 

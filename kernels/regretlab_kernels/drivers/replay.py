@@ -36,22 +36,25 @@ class Log(NamedTuple):
     last_round: int
     redraws: int
     redraw_key: Key
-    pulls: np.ndarray  # shaped (checkpoint, run, NOTED)
+    # It is shaped (checkpoint, run, value). NOTED is followed by the pulled action, and then by
+    # all the actions if there is room for them.
+    pulls: np.ndarray
 
 
 class Scratch(NamedTuple):
     """Memory for one group of runs."""
 
-    noted: Any  # the latest round's NOTED values
+    noted: Any  # the latest round's values for `Log.pulls`
     counts: Any  # of each arm in the latest round's redraws
-    state: Any  # This and the next are copies of the workspace's.
+    state: Any  # This and the next two are copies of the workspace's.
+    features: Any
     streams: Any
 
 
 def replay_kernel(layout: Layout) -> Callable[[Any], None]:
     """The policy's class must be `watched`, and the workspace must hold one group."""
     objects: Any = layout.objects
-    width, noted_count = layout.width, len(NOTED)
+    width, first_feature = layout.width, len(NOTED)
 
     @jitable
     def as_column(memory: Any) -> Any:
@@ -76,6 +79,7 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         for k in range(job.arms):
             counts[k] = 0.0
         _copy(workspace.state, scratch.state)
+        _copy(workspace.features, scratch.features)
         _copy(workspace.streams, scratch.streams)
         # With a stream for each round, a run's estimates do not depend on the other runs.
         open_stream(policy.rng, (mix(key[0], bits_of(float(t))), key[1], key[2], key[3]), run)
@@ -84,6 +88,7 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
             policy.is_redrawing = 1.0
             arm, chance, is_sure = policy.choose_with_chance(feedback, t)
             _copy(scratch.state, workspace.state)
+            _copy(scratch.features, workspace.features)
             counts[arm] += 1
             done, unknown = done + 1, unknown + (chance != chance)
             going_on = any_lane(~is_sure) and not abandoned(job)
@@ -118,14 +123,20 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         estimate = (hits + 1) / (done + 1 if done else math.nan)
         noted = as_column(scratch.noted)
         noted[0], noted[1], noted[2] = arm, pull.reward, feedback.told_reward(pull)
-        noted[3] = where(is_exact, chance, estimate)
+        noted[3], d = where(is_exact, chance, estimate), environment.dimension
+        for i in range(d):
+            noted[first_feature + i] = environment.actions[arm, i]
+        for place in range(len(noted) - first_feature - d):
+            noted[first_feature + d + place] = environment.actions[place // d, place % d]
 
     def replay(arguments: tuple[Job, Workspace, Log, Callable[[int], int]]) -> None:
         job, workspace, log, take_stretch = flat(arguments)
+        noted_count = len(log.pulls) // (len(job.checkpoints) * job.runs)
         memory = Scratch(
             np.zeros(noted_count * width),
             np.zeros(job.arms * width),
             np.zeros(len(workspace.state)),
+            np.zeros(len(workspace.features)),
             np.zeros(len(workspace.streams), np.uint64),
         )
         scratch = flat(memory)

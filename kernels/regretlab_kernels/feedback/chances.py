@@ -1,7 +1,7 @@
 """The exact chance of a policy's choice, found by watching its random stream.
 
 A choice that leaves the stream where it was is certain. A choice that moves the stream only in one
-call of `argmax`, `draw_arm` or `first_pull` has the chance of that draw.
+of the policy's methods that draw an arm, such as `argmax`, has the chance of that draw.
 """
 
 import math
@@ -32,8 +32,9 @@ class _Watched(Policy):
         end, noted = self.stream_position(), self.noted_chance
         drawn = (self.last_draw_start == start) & (self.last_draw_end == end)
         drawn &= self.last_draw_arm == arm
-        chance = where(start == end, 1.0, where(drawn, self.last_draw_chance, math.nan))
-        is_sure = (noted == noted) | (start == end) | (drawn & self.returns_its_draw)
+        certain = (start == end) & (not self.is_interpreted)  # Python has other generators.
+        chance = where(certain, 1.0, where(drawn, self.last_draw_chance, math.nan))
+        is_sure = (noted == noted) | certain | (drawn & self.returns_its_draw)
         return arm, where(noted == noted, noted, chance), is_sure
 
     def note_chance(self, chance: Number) -> None:
@@ -64,6 +65,12 @@ class _Watched(Policy):
         self.note_draw(start, arm, weights[arm] / total)
         return arm
 
+    def draw_between(self: Any, usual: Number, other: Number, chance: Number) -> Number:
+        start = self.stream_position()
+        arm = self.unwatched_draw_between(usual, other, chance)
+        self.note_draw(start, arm, (arm == usual) * (1 - chance) + (arm == other) * chance)
+        return arm
+
     def first_pull(self: Any, t: int) -> Number:
         start = self.stream_position()
         arm = self.unwatched_first_pull(t)
@@ -78,7 +85,7 @@ def _choose_or_predict(self: Any, t: int) -> Number:
 @cached
 def watched(policy: type[Policy]) -> type[Policy]:
     """A subclass that makes the same choices, and also has `choose_with_chance`."""
-    names = "choose", "argmax", "draw_arm", "first_pull"
+    names = "choose", "argmax", "draw_arm", "draw_between", "first_pull"
     members = {f"unwatched_{name}": getattr(policy, name, None) for name in names}
     # Such a policy has state that the driver cannot restore, so it has to redraw on a copy.
     if policy.one_run_at_a_time and policy.predict is not Policy.predict:
