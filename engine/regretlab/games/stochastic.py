@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from regretlab.catalogue.cell import Cell
-from regretlab.games.bandit import BanditGame, arm_columns, gaps_of
+from regretlab.games.bandit import BanditGame, arm_columns, gaps_of, regret_of
 from regretlab.games.base import Constants, Totals
 from regretlab.games.lookup import built_in_policy, fixed_means, stochastic_instance
 from regretlab.store.manifest import CellRecord
 from regretlab.tables.table import Row
-from regretlab_kernels import OPTIMAL_PULLS, REGRET
+from regretlab_kernels import OPTIMAL_PULLS
 from regretlab_kernels.asymptotics import complexity, lai_robbins
 
 
@@ -23,13 +23,11 @@ class StochasticGame(BanditGame):
     has_log_asymptote = True
 
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:
+        regret = regret_of(cell, totals)
         if cell.instance.means_move:
-            regret, optimal = (
-                totals.extras[:, each].sum(axis=-1) for each in (REGRET, OPTIMAL_PULLS)
-            )
+            optimal = totals.extras[:, OPTIMAL_PULLS].sum(axis=-1)
             played = {"pulls": totals.pulls, "rewards": totals.rewards}
             return played | {"regret": regret, "optimal_pulls": optimal}
-        regret = cell.instance.regret(totals, cell.horizons[-1])
         return arm_columns(totals, gaps_of(cell, totals)) | {"regret": regret}
 
     def trace_lines(self, cell: Cell, totals: Totals) -> Iterator[Row]:

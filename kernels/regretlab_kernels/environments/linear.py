@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regretlab_kernels import EXTRAS
-from regretlab_kernels.declarations import PerArm, Supplied, Vector
-from regretlab_kernels.environment import Extras, record_extra
+from regretlab_kernels.declarations import Supplied, Vector
 from regretlab_kernels.environments.changing import EveryRound
 from regretlab_kernels.environments.stochastic import StochasticArms
 from regretlab_kernels.jit import Buffer, Number
@@ -31,7 +29,6 @@ class LinearArms(StochasticArms):
     actions: Supplied[Buffer]
     dimension: Supplied[int]
     theta: Vector
-    feature: PerArm  # one feature of each arm, while it is recorded
 
     def start(self, run: Number) -> None:
         self.set_theta()
@@ -74,15 +71,6 @@ class LinearArms(StochasticArms):
     def listed_row(self, k: int) -> Any:
         return k
 
-    def record_actions(self, extras: Extras) -> None:
-        """The records that follow the usual ones hold the actions, with one for each feature."""
-        for i in range(min(self.dimension, extras.wanted - _FIRST_RECORD)):
-            for k in range(self.arms):
-                self.feature[k] = self.actions[k, i]
-            record_extra(extras, _FIRST_RECORD + i, self.feature)
-
-    record_extras = record_actions
-
     @classmethod
     def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:
         return values["gaps"] if "gaps" in values else super().gaps(reports, values)
@@ -99,12 +87,3 @@ class ContextualArms(EveryRound, LinearArms):
 
     def listed_row(self, k: int) -> Any:
         return below(self.rng, len(self.listed_actions) // self.dimension)
-
-    record_regret = EveryRound.record_extras
-
-    def record_extras(self, extras: Extras) -> None:
-        self.record_regret(extras)
-        self.record_actions(extras)
-
-
-_FIRST_RECORD = len(EXTRAS)

@@ -10,7 +10,6 @@ from regretlab_kernels.leap.linear import LinearLeaping
 from regretlab_kernels.parameters import NonNegative
 from regretlab_kernels.policy import Pull
 from regretlab_kernels.random.discrete import binomial
-from regretlab_kernels.random.streams import uniform
 from regretlab_kernels.regression import ArmEstimates, dot
 
 _TINY = 1e-300
@@ -29,7 +28,6 @@ class LinearIds(LinearLeaping, ArmEstimates):
     uses_sigma = True
     uses_log_det = True
     needs_fixed_actions = True
-    returns_its_draw = False
 
     norm: NonNegative = 1.0
     log_arms: float = constant(lambda arms: math.log(arms))
@@ -65,7 +63,7 @@ class LinearIds(LinearLeaping, ArmEstimates):
             chance = where(exploring, self.chances[other], 0.0)
         for k in range(self.arms if self.traced else 0):
             self.scores[k] = where(leader == k, 1 - chance, 0.0) + where(other == k, chance, 0.0)
-        return where(uniform(self.rng) < chance, other, leader)
+        return self.draw_between(leader, other, chance)
 
     def learn(self, t: int, pull: Pull) -> None:
         if any_lane(self.exploring > 0):
