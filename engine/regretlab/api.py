@@ -204,7 +204,7 @@ def plan(
             "disk": size(totals[key]["bytes"]),
         }
         for cell, key, tilted in zip(
-            collector.as_stored(revision),
+            collector.cells,
             revision.keys,
             [r.tilted for r in collector.asked],
             strict=True,

@@ -4,7 +4,7 @@ Importing this file alone does not import Numba.
 """
 
 # This is raised whenever shared code, such as a random stream, changes seeded rows.
-VERSION = 2
+VERSION = 3
 
 # Indices into the array of signals that a kernel shares with the thread that watches it.
 ABANDON, FRACTION_DONE = 0, 1

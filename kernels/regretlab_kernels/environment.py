@@ -55,10 +55,6 @@ class Environment(Declared):
     def start(self, run: Number) -> None:
         """Prepare a run, which is numbered within its task. All state is 0 before this."""
 
-    def change_means(self, run: Number, t: int) -> bool:
-        """Called before round 0 and at each checkpoint. Returns whether the means have changed."""
-        return False
-
     def move_means(self, t: int) -> bool:
         """Set the means of the round after t rounds. Returns whether they have moved."""
         return False

@@ -3,8 +3,6 @@
 import math
 from typing import Any, ClassVar, TypeAlias
 
-import numpy as np
-
 from regretlab_kernels.declarations import Declared
 from regretlab_kernels.jit import Interval, Number, any_lane, interval, lift, where
 from regretlab_kernels.numerics.interval import known_at_least, widened
@@ -28,6 +26,7 @@ class RewardFamily(Declared):
     least_mean: ClassVar[float] = -1e100  # for a family whose means cannot be as low as `lowest`
     one_run_at_a_time: ClassVar[bool] = False
     binary: ClassVar[bool] = False  # Every reward is 0 or 1.
+    has_finite_variance: ClassVar[Any] = True
     sigma = math.nan  # the σ of policies' formulas, for a family that has one
 
     def __init__(self, **parameters: Any) -> None:
@@ -137,16 +136,6 @@ class RewardFamily(Declared):
         """1/d(mean, best): how often an optimal policy pulls this arm, per unit of ln T."""
         return 1 / max(self.divergence(mean, best), 1e-300)
 
-    def log_likelihood_ratio(self, pulls: Any, totals: Any, mean: Any, tilted_mean: Any) -> Any:
-        """ln(likelihood under the tilted mean / likelihood under the mean), for NumPy arrays.
-
-        It is linear in the total, and the two divergences give its values at the two means.
-        """
-        divergence = np.vectorize(self.divergence, otypes=[float])
-        forth, back = divergence(mean, tilted_mean), divergence(tilted_mean, mean)
-        slope = (forth + back) / np.where(tilted_mean == mean, 1.0, tilted_mean - mean)
-        return slope * (totals - pulls * mean) - pulls * forth
-
     # Thompson sampling needs a posterior.
 
     def posterior_draw(self, rng: Stream, posterior: Posterior) -> Number:
@@ -174,7 +163,7 @@ class RewardFamily(Declared):
         raise NotImplementedError
 
     def tape_root(self, rng: Stream, count: float, mean: float) -> float:
-        """A tape is an arm's sequence of rewards, drawn by halving. This is what gets halved."""
+        """The value at the root of a tape, which stands for the sum of `count` rewards."""
         return self.sample_sum(rng, count, mean)
 
     def tape_total(self, stored: float, count: float, mean: float) -> float:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import threading
 from pathlib import Path
 
 import numba
@@ -27,6 +28,7 @@ STOCHASTIC = [
     name for name in POLICIES if POLICIES[name].game == "stochastic" and name not in LINEAR
 ]
 BOUNDED_ONLY = [name for name in STOCHASTIC if POLICIES[name].declared.needs_bounded_rewards]
+MOST_SECONDS = 600
 compile_now = numba.njit(**FLAGS)
 
 
@@ -61,7 +63,16 @@ INDEX_POLICIES = [name for name in LEAPING if issubclass(POLICIES[name].declared
 
 
 def totals_of(cell, runs=None):
-    return step_then_leap(cell, runs or range(cell.runs), cell.horizons, Control())
+    """It refuses what a sweep would refuse, and abandons a kernel that does not end."""
+    refusal = cell.instance.refusal(cell.horizons)
+    assert not (refusal := refusal or cell.policy.refusal(cell.instance, cell.horizons)), refusal
+    control = Control()
+    timer = threading.Timer(MOST_SECONDS, control.stop)
+    timer.start()
+    try:
+        return step_then_leap(cell, runs or range(cell.runs), cell.horizons, control)
+    finally:
+        timer.cancel()
 
 
 @functools.cache

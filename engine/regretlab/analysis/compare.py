@@ -9,9 +9,9 @@ import numpy as np
 
 from regretlab.analysis.columns import with_parameters
 from regretlab.analysis.expectation import LinearFunction, expectations
+from regretlab.analysis.pooling import RARE_RUNS, RARE_RUNS_MEANING, Pool
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import Source, cells_by_instance, general_notes, selected
-from regretlab.analysis.tails import RARE_RUNS, RARE_RUNS_MEANING, Tail, tail_of
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Estimate, Indices
 from regretlab.common.messages import counted
@@ -29,8 +29,8 @@ ONE_TABLE = "this table only"
 UNSEEN = "unseen runs could overturn it"
 EXPLANATIONS = {
     RARE_RUNS: f"{RARE_RUNS}: for the policy named, {RARE_RUNS_MEANING}",
-    UNSEEN: f"{UNSEEN}: too few tilted runs reach this horizon for the policy that is ahead, and "
-    "runs too rare to have been seen could cost it more than its lead. So better is empty.",
+    UNSEEN: f"{UNSEEN}: for the policy that is ahead, runs that are too rare to have been seen "
+    "could cost more than its lead, and tilted runs do not rule them out. So better is empty.",
     CAPPED: f"{CAPPED_MEANING}. A policy that has any is never called better.",
     ONE_TABLE: f"{ONE_TABLE}: a table is a single sample of its source. better is empty unless the "
     "difference is also too large to be the luck of the table's rows.",
@@ -47,7 +47,7 @@ class Difference(NamedTuple):
     versus: CellRecord
     horizon: int
     estimate: Estimate
-    tails: tuple[tuple[Tail, int], ...]  # each policy's, with the index of the horizon
+    pools: tuple[tuple[Pool, int], ...]  # each policy's, with the index of the horizon
 
 
 @checked
@@ -56,6 +56,7 @@ def compare(
     *,
     baseline: str | None = None,
     columns: Labels = None,
+    plain: bool = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -70,6 +71,9 @@ def compare(
         Compare the other policies with this one only. By default every pair is compared.
     columns : str or list of str, optional
         The keys to keep, in order, as in `Table.select`. Any parameter can be among them.
+    plain : bool, default False
+        Give the plain average of the runs, with Student's interval. It uses neither the tilted runs
+        nor the arms' luck.
     instance, policy : str or list of str, optional
         The labels to keep, as in `Results.select`. By default all are kept.
     horizon : float or list of float, optional
@@ -98,7 +102,7 @@ def compare(
     """
     if (policy := listed(policy)) and baseline is not None:
         policy = [baseline, *policy]
-    results = selected(results, instance, policy, horizon)
+    results = selected(results, instance, policy, horizon, plain)
     baselines = {cell.policy.label for cell in results.select(policy=baseline).cells}
     groups = cells_by_instance(results)
     _refuse_too_many(groups, baselines)
@@ -154,11 +158,11 @@ def _differences(
             functions.append(_subtraction(in_first, in_second))
     if not pairs:
         return []
-    tails = [tail_of(results, cell) for cell in cells]
+    pools = [Pool(results, cell) for cell in cells]
     score, operands = game_of(cells[0]).score, [pair[:2] for pair in pairs]
-    estimated = expectations(results, cells, functions, score, operands=operands, tails=tails)
+    estimated = expectations(results, cells, functions, score, operands=operands, pools=pools)
     differences = [
-        Difference(cells[a], cells[b], horizon, estimate, ((tails[a], in_a), (tails[b], in_b)))
+        Difference(cells[a], cells[b], horizon, estimate, ((pools[a], in_a), (pools[b], in_b)))
         for (a, b, *shared), estimates in zip(pairs, estimated, strict=True)
         for horizon, in_a, in_b, estimate in zip(*shared, estimates, strict=True)
         if estimate.runs
@@ -171,16 +175,16 @@ def _subtraction(in_first: Indices, in_second: Indices) -> LinearFunction:
 
 
 def _row(difference: Difference, alpha: float, capped_at: dict[str, set[int]]) -> Row:
-    cell, versus, horizon, estimate, tails = difference
+    cell, versus, horizon, estimate, pools = difference
     low, high = estimate.interval(alpha)
     margin = _luck_of_a_table(horizon, alpha) if is_table(cell) else 0
     better = cell if (high or 0) < -margin else versus if (low or 0) > margin else None
     capped = [each for each in (cell, versus) if horizon in capped_at[each.key]]
-    unseen = [tail.unseen(index, estimate.runs) for tail, index in tails]
+    unseen = [pool.unseen(index, estimate.runs) for pool, index in pools]
     overturned = better and (high or 0) + unseen[0] >= 0 >= (low or 0) - unseen[1]
     applies = {
-        f"{tail.note(index)} for {each.policy.label}": bool(tail.note(index))
-        for each, (tail, index) in zip((cell, versus), tails, strict=True)
+        f"{pool.note(index)} for {each.policy.label}": bool(pool.note(index))
+        for each, (pool, index) in zip((cell, versus), pools, strict=True)
     }
     applies |= {UNSEEN: bool(overturned), DOMINATED: estimate.dominated}
     applies |= {CAPPED: bool(capped), ONE_TABLE: is_table(cell)}

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from regretlab.analysis.expectation import expectations, means
+from regretlab.analysis.pooling import RARE_RUNS
 from regretlab.analysis.quantiles import quantiles
 from regretlab.analysis.reading import read_blocks
 from regretlab.analysis.selection import runs_by_horizon
 from regretlab.analysis.slope import MARKS, has_slope, slope
 from regretlab.analysis.summary import MAX_VALUES_IN_MEMORY
-from regretlab.analysis.tails import RARE_RUNS
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix, binomial_interval
 from regretlab.games import game_of
 from regretlab.games.best_arm import BestArm

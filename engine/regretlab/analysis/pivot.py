@@ -8,9 +8,9 @@ from statistics import NormalDist
 
 from regretlab.analysis.compare import compare
 from regretlab.analysis.expectation import means
+from regretlab.analysis.pooling import LARGE_SHARE, RARE_RUNS, Pool
 from regretlab.analysis.reading import capped_horizons
 from regretlab.analysis.selection import at_last_shared_horizon, cells_by_instance, general_notes
-from regretlab.analysis.tails import LARGE_SHARE, RARE_RUNS, tail_of
 from regretlab.common.estimates import DOMINATED
 from regretlab.games import game_of
 from regretlab.games.best_arm import CAPPED_MEANING
@@ -47,10 +47,10 @@ def mean_table(results: StoredRows, bold: bool = False) -> Table:
         columns[key := _with_details(cells[0].instance.label, details)] = cells[0].instance, details
         best = _best_means(results, cells) if bold else set()
         for cell in cells:
-            tail = tail_of(results, cell)
-            (estimate,) = means(results, cell, game_of(cell).score, tail=tail)
+            pool = Pool(results, cell)
+            (estimate,) = means(results, cell, game_of(cell).score, pool)
             marks = "†" * estimate.dominated + "‡" * bool(capped_horizons(results, cell))
-            marks += "§" * bool(tail.shares[0] >= LARGE_SHARE)
+            marks += "§" * bool(pool.shares[0] >= LARGE_SHARE)
             text = with_error(estimate.mean or 0.0, estimate.se)
             rows[cell.policy.label][key] = _entry(text, marks, cell.policy.label in best)
             marks_used.update(marks)

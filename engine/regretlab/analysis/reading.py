@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -21,34 +22,42 @@ Result = TypeVar("Result")
 MAX_THREADS = 8  # each holds a decoded block
 
 
+class Loader(NamedTuple):
+    """How to get values from a cell's blocks. Their last two axes are the horizon and the run."""
+
+    cell: CellRecord
+    columns: Sequence[str]
+    values: Callable[[LoadedBlock], np.ndarray]
+
+    @classmethod
+    def of_column(cls, cell: CellRecord, column: str) -> "Loader":
+        """A per-arm column is summed over the arms."""
+        return cls(cell, [column], lambda block: _total(block.columns[column]))
+
+
 def read_blocks(
     results: StoredRows, cell: CellRecord, columns: Sequence[str]
 ) -> Iterator[LoadedBlock]:
     """A cell's blocks, in the order of their first runs."""
-    horizons = np.array(cell.horizons)
-
-    def load(block: Block) -> LoadedBlock:
-        table = block.read()
-        matrices = {column: _matrix(table, column, block) for column in columns}
-        return LoadedBlock(horizons.searchsorted(block.horizons), block.runs, matrices)
-
-    return threaded_map(load, list(results.blocks(cell, columns)))
+    return threaded_map(partial(_load, cell, columns), list(results.blocks(cell, columns)))
 
 
-def read_aligned(
-    results: StoredRows, cells: Sequence[CellRecord], column: str
-) -> Iterator[list[Matrix]]:
-    """One column of several cells, for one short range of runs after another.
+def read_aligned(results: StoredRows, loaders: Sequence[Loader]) -> Iterator[list[Matrix]]:
+    """The values of several cells, for one short range of runs after another.
 
-    Each cell gets a matrix of the shape (horizon, run), with NaN where it lacks a row. The ranges
-    line up even where the cells were saved in different tasks. A per-arm column is summed over
-    the arms.
+    A cell has NaN where it lacks a row. The ranges line up even where the cells were saved in
+    different tasks.
     """
-    indexed = [(b, i) for i, cell in enumerate(cells) for b in results.blocks(cell, [column])]
+
+    def load(pair: tuple[Block, int]) -> np.ndarray:
+        cell, columns, values = loaders[pair[1]]
+        return values(_load(cell, columns, pair[0]))
+
+    cells = [loader.cell for loader in loaders]
+    indexed = [(b, i) for i, each in enumerate(loaders) for b in results.blocks(*each[:2])]
     unread = deque(sorted(indexed, key=lambda pair: pair[0].runs.start))
-    blocks = [block for block, _ in unread]
-    matrices = threaded_map(lambda block: _total(_matrix(block.read(), column, block)), blocks)
-    edges = sorted({edge for block in blocks for edge in (block.runs.start, block.runs.stop)})
+    matrices = threaded_map(load, list(unread))
+    edges = sorted({edge for block, _ in unread for edge in (block.runs.start, block.runs.stop)})
     width = max(256, VALUES_PER_CHUNK // max(len(cell.horizons) for cell in cells))
     current: list[list[tuple[Block, Matrix]]] = [[] for _ in cells]
     for start, stop in pairwise(edges):
@@ -87,17 +96,24 @@ def threaded_map(function: Callable[[Item], Result], items: Sequence[Item]) -> I
         yield from (future.result() for future in pending)
 
 
+def _load(cell: CellRecord, columns: Sequence[str], block: Block) -> LoadedBlock:
+    table = block.read()
+    matrices = {column: _matrix(table, column, block) for column in columns}
+    return LoadedBlock(np.searchsorted(cell.horizons, block.horizons), block.runs, matrices)
+
+
 def _joined(cell: CellRecord, runs: range, blocks: list[tuple[Block, Matrix]]) -> Matrix:
     """These runs at all of the cell's horizons, from blocks that each hold some of the horizons."""
     parts = [
-        (block.horizons, values[:, runs.start - block.runs.start : runs.stop - block.runs.start])
+        (block.horizons, values[..., runs.start - block.runs.start : runs.stop - block.runs.start])
         for block, values in blocks
     ]
     if parts and parts[0][0] == cell.horizons:
         return parts[0][1]
-    joined = np.full((len(cell.horizons), len(runs)), np.nan)
+    leading = parts[0][1].shape[:-2] if parts else ()
+    joined = np.full((*leading, len(cell.horizons), len(runs)), np.nan)
     for horizons, values in parts:
-        joined[np.searchsorted(cell.horizons, horizons)] = values
+        joined[..., np.searchsorted(cell.horizons, horizons), :] = values
     return joined
 
 

@@ -8,8 +8,6 @@ from os import PathLike
 from regretlab.common.messages import some
 from regretlab.errors import RegretlabError
 from regretlab.games.lookup import (
-    built_in_policy,
-    has_changing_means,
     is_same_in_every_run,
     is_table,
     stored_gap_at_risk,
@@ -22,15 +20,16 @@ from regretlab.tables.digits import number
 Source = StoredRows | str | PathLike[str]
 
 MIN_TILTED_RUNS = 64  # Fewer may well miss the tilts that matter.
-_TOO_SLOW = "tilted runs would be too slow"
-_CHANGING = "runs with changing means cannot be tilted"
-_FEEDBACK = "runs with such rewards or feedback cannot be tilted"
+_TOO_SLOW = "some tilted runs were too slow to play"
+_UNTILTED = "only arms with fixed means and a known likelihood can be tilted"
 
 
-def selected(source: Source, instance: Labels, policy: Labels, horizon: Horizons) -> StoredRows:
+def selected(
+    source: Source, instance: Labels, policy: Labels, horizon: Horizons, plain: bool = False
+) -> StoredRows:
     """The part of the results that was asked for. It has at least one row."""
     results = source if isinstance(source, StoredRows) else in_folder(StoredRows, Folder(source))
-    results = results.select(instance, policy, horizon)
+    results = replace(results.select(instance, policy, horizon), plain=plain or results.plain)
     if not any(any(results.blocks(cell)) for cell in results.cells):
         raise RegretlabError(results.incomplete or "these results hold no cells; run a sweep first")
     return results
@@ -47,6 +46,8 @@ def general_notes(results: StoredRows, *, short: bool = False) -> list[str]:
         )
     if any(map(is_table, repeated)):
         notes[-1] += " They do not cover another table from the same source."
+    if results.plain:
+        return [*notes, "These are plain averages, which leave out events rarer than about 1/runs."]
     return notes + notes_on_reach(results.cells, short=short)
 
 
@@ -60,8 +61,7 @@ def notes_on_reach(cells: Sequence[CellRecord], *, short: bool = False) -> list[
         # With as many runs as rounds, unseen runs can add no more than a few bad pulls.
         if cell.horizons[-1] > cell.runs[-1] and (reason := _why_unreached(cell)):
             unreached[reason].append(cell)
-    untilted = [cell for reason in (_CHANGING, _FEEDBACK) for cell in unreached.get(reason, ())]
-    if short and cells and len(untilted) == len(cells):
+    if short and cells and len(unreached.get(_UNTILTED, ())) == len(cells):
         runs = min(cell.runs[-1] for cell in cells)
         return [f"Means leave out events rarer than about 1/{number(runs)}."]
     notes = []
@@ -78,39 +78,15 @@ def notes_on_reach(cells: Sequence[CellRecord], *, short: bool = False) -> list[
 
 
 def _why_unreached(cell: CellRecord) -> str | None:
-    if has_changing_means(cell):
-        policy = built_in_policy(cell.policy)
-        is_safe = policy and policy.declared.ignores_rewards
-        return None if is_safe else _CHANGING
     if not stored_gap_at_risk(cell):
         return None
-    if _forgets_or_is_told_late(cell):
-        return _FEEDBACK
-    if (tilted := cell.tilted) is None or (tilted.reach is None and not tilted.runs):
-        setting = f" with tilted_runs = {MIN_TILTED_RUNS} or more" if tilted else ""
-        return f"there are no tilted runs; to add them, run the sweep again{setting}"
-    if tilted.reach == 0:
-        return _FEEDBACK
-    runs = dict(zip(tilted.horizons, tilted.runs, strict=True)).get(cell.horizons[-1], 0)
-    if not runs and tilted.reach and tilted.reach < cell.horizons[-1]:
-        return _TOO_SLOW
-    if runs >= MIN_TILTED_RUNS:
+    if (tilted := cell.tilted) and tilted.reach is not None and tilted.reach < cell.horizons[-1]:
+        return _TOO_SLOW if tilted.reach else _UNTILTED
+    runs = dict(zip(tilted.horizons, tilted.runs, strict=True)) if tilted else {}
+    if (count := runs.get(cell.horizons[-1], 0)) >= MIN_TILTED_RUNS:
         return None
-    return f"there are under {MIN_TILTED_RUNS} tilted runs; a larger tilted_runs adds more"
-
-
-def _forgets_or_is_told_late(cell: CellRecord) -> bool:
-    policy, instance = built_in_policy(cell.policy), cell.instance.settings()
-    is_late = instance.get("delay", 0) > 0 or instance.get("batch", 1) > 1
-    return is_late or bool(policy and policy.forgetting)
-
-
-def tilted_runs_by_horizon(results: StoredRows, cell: CellRecord) -> dict[int, int]:
-    """How many tilted runs are stored at each horizon that has any, selected or not."""
-    if not (cell.tilted and cell.tilted.horizons):
-        return {}
-    whole = replace(cell, horizons=cell.tilted.horizons, runs=cell.tilted.runs)
-    return runs_by_horizon(replace(results, cells=()).tilted(), whole)
+    amount = f"under {MIN_TILTED_RUNS}" if count else "no"
+    return f"there are {amount} tilted runs; run the sweep with tilted_runs = 1024 to add them"
 
 
 def runs_by_horizon(results: StoredRows, cell: CellRecord) -> dict[int, int]:

@@ -8,20 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from regretlab.analysis.columns import chosen, with_parameters
-from regretlab.analysis.expectation import expectations, means
+from regretlab.analysis.expectation import expectations
 from regretlab.analysis.pivot import slope_table
+from regretlab.analysis.pooling import LARGE_SHARE, RARE_RUNS, RARE_RUNS_MEANING, Pool
 from regretlab.analysis.selection import Source, cells_with_rows, general_notes, selected
-from regretlab.analysis.tails import LARGE_SHARE, RARE_RUNS, RARE_RUNS_MEANING, Tail, tail_of
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab.games.lookup import (
     fixed_means,
-    has_random_means,
     is_logarithmic,
-    reward_scale,
-    stochastic_instance,
 )
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import Horizons, Labels, StoredRows
@@ -31,9 +28,6 @@ from regretlab_kernels.asymptotics import gaps
 
 TOLERANCE = 0.05  # slopes within this relative distance count as equal
 POWER_EXPONENT = 0.3  # the exponent of a·ln T is 1/ln T, which is less than this from T = 30 on
-EXPLORATION_SHARE = 0.1  # once regret is logarithmic, bad arms have had at most this share
-LINEAR_EXPONENT = 0.97  # from this exponent on, regret counts as linear
-DISTINGUISHABLE = 16  # T·Δ²/σ² from which the runs can tell an arm from the best
 FAR_BELOW = 0.75  # of Lai–Robbins. Optimal policies come closer once T is large.
 LARGE_HORIZON = 1e4  # T is large from so many times the pulls that Lai–Robbins asks for each ln T.
 
@@ -66,9 +60,8 @@ COLUMNS = (
 class Fit(NamedTuple):
     slope: Estimate = Estimate(0, None, None)
     slope_change: Estimate = Estimate(0, None, None)  # the later half's minus the earlier half's
-    regrets: Sequence[float] = ()  # the mean at each horizon
     exponent: float | None = None
-    tail: Tail | None = None
+    pool: Pool | None = None
 
 
 @checked
@@ -79,6 +72,7 @@ def slope(
     pivot: bool = False,
     bold: bool = False,
     columns: Labels = None,
+    plain: bool = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -99,6 +93,9 @@ def slope(
         are not significantly larger.
     columns : str or list of str, optional
         The keys to keep, in order, as in `Table.select`. Any parameter can be among them.
+    plain : bool, default False
+        Give the plain average of the runs, with Student's interval. It uses neither the tilted runs
+        nor the arms' luck.
     instance, policy : str or list of str, optional
         The labels to keep, as in `Results.select`. By default all are kept.
     horizon : float or list of float, optional
@@ -126,7 +123,7 @@ def slope(
     >>> round(row["exponent"], 3), row["note"]
     (1.0, 'faster than ln T')
     """
-    results = selected(results, instance, policy, horizon)
+    results = selected(results, instance, policy, horizon, plain)
     if bold and not pivot:
         raise RegretlabError("bold marks the best entries of a pivot table; add pivot")
     cells = cells_with_regret_curves(cells_with_rows(results))
@@ -185,10 +182,10 @@ def _row(results: StoredRows, cell: CellRecord, window: Sequence[int]) -> Row:
     constants = game_of(cell).constants(cell)
     note = TOO_FEW
     if fit.slope.mean is not None:
-        note = _growth_note(results, cell.at(window), fit, constants.limit)
+        note = _growth_note(cell.at(window), fit, constants.limit)
         if _is_far_below(cell.at(window), fit.slope, constants.lai_robbins):
             note = BELOW_BOUND
-    notes = [note, fit.tail and fit.tail.note(-1), DOMINATED * fit.slope.dominated]
+    notes = [note, fit.pool and fit.pool.note(-1), DOMINATED * fit.slope.dominated]
     return {
         "instance": cell.instance.label,
         "policy": cell.policy.label,
@@ -213,10 +210,10 @@ def _fit(results: StoredRows, cell: CellRecord) -> Fit:
         incomplete = np.isnan(regret[0]).any(axis=0)
         return np.where(incomplete, np.nan, regret[0]) if incomplete.any() else regret[0]
 
-    tail, functions = tail_of(results, cell), [slope_and_change, complete_runs]
-    (fitted, change), curve = expectations(results, [cell], functions, tails=[tail])
+    pool, functions = Pool(results, cell), [slope_and_change, complete_runs]
+    (fitted, change), curve = expectations(results, [cell], functions, pools=[pool])
     regrets = [estimate.mean or 0.0 for estimate in curve]
-    return Fit(fitted, change, regrets, exponent(cell.horizons, regrets), tail)
+    return Fit(fitted, change, exponent(cell.horizons, regrets), pool)
 
 
 def _is_far_below(cell: CellRecord, slope: Estimate, bound: float | None) -> bool:
@@ -247,76 +244,16 @@ def _change_weights(steps: Matrix) -> Matrix:
     return np.concatenate([-_slope_weights(steps[:half]), _slope_weights(steps[half:])])
 
 
-def _growth_note(results: StoredRows, cell: CellRecord, fit: Fit, limit: float | None) -> str:
+def _growth_note(cell: CellRecord, fit: Fit, limit: float | None) -> str:
     """Why the slope over the cell's horizons is not the constant of ln T, or "" if it may be."""
-    first = cell.horizons[0]
     if limit:
-        bad_pulls = limit * math.log1p(first) / min(gaps(fixed_means(cell)))
-        exploring = bad_pulls > EXPLORATION_SHARE * first
-        return TOO_SHORT if exploring or _differs(fit.slope, limit, TOLERANCE * limit) else ""
-    if (fit.exponent or 0) > POWER_EXPONENT:
-        return TOO_SHORT if _may_be_transient(results, cell, fit) else NOT_LOGARITHMIC
-    rare = fit.tail is not None and fit.tail.shares[-1] >= LARGE_SHARE
-    if rare and (fit.exponent or 0) * math.log(first) > 2:  # That of a·ln T is 1/ln T.
-        return NOT_LOGARITHMIC
-    changing = _differs(fit.slope_change, 0, 2 * TOLERANCE * abs(fit.slope.mean or 0))
-    return TOO_SHORT if changing and game_of(cell).has_log_asymptote else ""
-
-
-def _may_be_transient(results: StoredRows, cell: CellRecord, fit: Fit) -> bool:
-    """Whether a policy with logarithmic regret could show this large exponent in this window.
-
-    Such a policy starts with linear regret, and its exponent falls as it tells the arms apart.
-    Theory decides where it can, and otherwise the runs do.
-    """
-    logarithmic = is_logarithmic(cell.policy)
-    if logarithmic is False or not (arm_gaps := _gaps(results, cell)):
-        return False
-    if logarithmic and game_of(cell).has_log_asymptote:
-        return True
-    first, last, power = cell.horizons[0], cell.horizons[-1], fit.exponent or 0
-    # The pulls that it takes to estimate each bad arm's mean to within its gap: σ²/Δ².
-    needed = [min(reward_scale(cell) / gap, 1e100) ** 2 for gap in arm_gaps]
-    # UCB1, a cautious logarithmic policy, pulls a bad arm at most about 32·σ²·ln T/Δ² times.
-    if 32 * sum(needed) * math.log1p(first) < EXPLORATION_SHARE * first:
-        return False
-    if fit.regrets[-1] > 32 * np.dot(needed, arm_gaps) * math.log(last) + sum(arm_gaps):
-        return False
-    if power >= LINEAR_EXPONENT:
-        return last < DISTINGUISHABLE * sum(needed)
-    return first < DISTINGUISHABLE * sum(needed) or _exponent_may_fall(results, cell, fit)
-
-
-def _gaps(results: StoredRows, cell: CellRecord) -> list[float]:
-    """The bad arms' gaps. There are none if they are unknown, or if they shrink as T grows."""
-    if (instance := stochastic_instance(cell.instance)) and instance.tuned:
-        return []
-    if arm_means := fixed_means(cell):
-        return gaps(arm_means)
-    smallest = means(results, cell.at(cell.horizons[-1:]), "gap")[0].mean
-    if smallest and has_random_means(cell):
-        smallest /= 4  # the runs with the smallest gaps are the last to leave the transient
-    return [smallest] * (cell.arms - 1) if smallest else []
-
-
-def _exponent_may_fall(results: StoredRows, cell: CellRecord, fit: Fit) -> bool:
-    """Whether the runs allow that the exponent falls within the window as a transient's does.
-
-    A transient's exponent e falls by about e·(1 − e)/2 for each unit of ln T. This asks for half
-    of that. A window of two horizons cannot show a fall, so it allows one.
-    """
-    steps, power = _log_steps(cell.horizons), fit.exponent or 0
-    if len(steps) < 2:
-        return True
-    weights, regrets = _change_weights(steps), np.array(fit.regrets)
-
-    def linearised(regret: Sequence[Matrix]) -> Matrix:  # the delta method, for the error
-        return weights[None] @ np.diff(regret[0] / regrets[:, None], axis=0)
-
-    ((noise,),) = expectations(results, [cell], [linearised])
-    change = noise._replace(mean=float(weights @ np.diff(np.log(regrets))))
-    low, _ = change.interval(alpha=0.01)
-    return low is None or low < -power * (1 - power) / 4 * steps.sum() / 2
+        return TOO_SHORT * _differs(fit.slope, limit, TOLERANCE * limit)
+    has_asymptote, power = game_of(cell).has_log_asymptote, fit.exponent or 0
+    rare = fit.pool is not None and fit.pool.shares[-1] >= LARGE_SHARE
+    if power > POWER_EXPONENT or (rare and power * math.log(cell.horizons[0]) > 2):
+        return TOO_SHORT if has_asymptote and is_logarithmic(cell.policy) else NOT_LOGARITHMIC
+    halves_differ = _differs(fit.slope_change, 0, 2 * TOLERANCE * abs(fit.slope.mean or 0))
+    return TOO_SHORT * (has_asymptote and halves_differ)
 
 
 def _differs(estimate: Estimate, value: float, tolerance: float) -> bool:

@@ -10,6 +10,7 @@ from pydantic import Field
 from regretlab.analysis.columns import chosen, with_parameters
 from regretlab.analysis.expectation import means
 from regretlab.analysis.pivot import mean_table
+from regretlab.analysis.pooling import RARE_RUNS, RARE_RUNS_MEANING, Pool
 from regretlab.analysis.quantiles import quantiles
 from regretlab.analysis.reading import read_blocks
 from regretlab.analysis.selection import (
@@ -19,15 +20,7 @@ from regretlab.analysis.selection import (
     runs_by_horizon,
     selected,
 )
-from regretlab.analysis.tails import (
-    LEAST_CHANCE,
-    RARE_RUNS,
-    RARE_RUNS_MEANING,
-    Tail,
-    tail_of,
-    tilted_chance,
-    tilted_regret,
-)
+from regretlab.analysis.tails import chances_above
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Moments
 from regretlab.errors import RegretlabError
@@ -51,6 +44,7 @@ def summary(
     bold: bool = False,
     above: Annotated[float, Field(allow_inf_nan=False)] | None = None,
     columns: Labels = None,
+    plain: bool = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -72,6 +66,9 @@ def summary(
         With tilted runs it can be far below 1/runs.
     columns : str or list of str, optional
         The keys to keep, in order, as in `Table.select`. Any parameter can be among them.
+    plain : bool, default False
+        Give the plain average of the runs, with Student's interval. It uses neither the tilted runs
+        nor the arms' luck.
     instance, policy : str or list of str, optional
         The labels to keep, as in `Results.select`. By default all are kept.
     horizon : float or list of float, optional
@@ -99,7 +96,7 @@ def summary(
     >>> row["mean"], row["pulls"]
     (25.0, [50.0, 50.0])
     """
-    results = selected(results, instance, policy, horizon)
+    results = selected(results, instance, policy, horizon, plain)
     if bold and not pivot:
         raise RegretlabError("bold marks the best entries of a pivot table; add pivot")
     if pivot and above is not None:
@@ -186,50 +183,28 @@ class _Regret:
             self._values[index, start : self._filled[index]] = regret
 
     def rows(self) -> list[Row]:
-        tail = tail_of(self._results, self._cell, self._values)
-        estimates = means(self._results, self._cell, tail=tail, loaded=self._values)
-        sample = Moments(len(estimates)).add(self._values) if tail.excess.size else None
-        sample_means = [each.mean for each in (sample.estimates() if sample else estimates)]
-        chances = self._chances(tail)
+        results, cell = self._results, self._cell
+        pool = Pool(results, cell)
+        estimates = means(results, cell, pool=pool)
+        sample = Moments(len(estimates)).add(self._values).estimates()
+        chances: list[Row] = [{}] * len(estimates)
+        if self._above is not None:
+            varies = np.array([bool(each.se) for each in sample])
+            chances = chances_above(results, cell, self._above, varies)
         levels = quantiles(self._values, self._filled, list(QUANTILES.values())).tolist()
         rows = []
         for index, (estimate, values) in enumerate(zip(estimates, levels, strict=True)):
-            share = float(tail.shares[index])
+            share = float(pool.shares[index])
             dominated = estimate.dominated and game_of(self._cell).score == "regret"
             rows.append(
                 estimate.as_row("mean")
-                | {"runs": self._runs[index], "tilted_runs": int(tail.runs[index])}
-                | {"sample_mean": sample_means[index]}
+                | {"runs": self._runs[index], "tilted_runs": int(pool.tilted_runs[index])}
+                | {"sample_mean": sample[index].mean}
                 | {"rare_share": None if math.isnan(share) else share}
                 | dict(
                     zip(QUANTILES, values if estimate.runs else [None] * len(values), strict=True)
                 )
                 | chances[index]
-                | {"note": "; ".join(filter(None, [tail.note(index), DOMINATED * dominated]))}
+                | {"note": "; ".join(filter(None, [pool.note(index), DOMINATED * dominated]))}
             )
-        return rows
-
-    def _chances(self, tail: Tail) -> list[Row]:
-        """P(regret > above) at each horizon, if it was asked for."""
-        if (above := self._above) is None:
-            return [{}] * len(self._runs)
-        rows: list[Row] = []
-        for index, (regret, weight) in enumerate(tilted_regret(self._results, self._cell)):
-            plain = self._values[index, : self._filled[index]]
-            hits, runs = int((plain > above).sum()), len(plain)
-            chance, se = None, None
-            if tilted := tilted_chance(hits, runs, weight * (regret > above)):
-                chance, se = tilted.mean, tilted.se
-                if (chance or 0) < LEAST_CHANCE:
-                    chance, se = 0.0, LEAST_CHANCE
-            elif runs:
-                chance = hits / runs
-                # Where all runs agree and another might not, the error is what one such run gives.
-                varies = 0 <= above < tail.worst[index] if tail.worst[index] else np.ptp(plain) > 0
-                se = math.sqrt(chance * (1 - chance) / runs) or bool(varies) / runs
-            rows.append({"p_above": chance, "p_above_se": se})
-            # Regret never falls, so beyond the tilted runs an earlier probability still holds.
-            earlier = rows[index - 1]["p_above"] or 0
-            if tail.starving[index] < 1 and runs and not hits and earlier:
-                rows[index]["p_above"] = earlier
         return rows

@@ -1,7 +1,9 @@
 """A cell is one instance with one policy, and a task is a range of a cell's runs."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.labels import LabelParts
@@ -9,7 +11,13 @@ from regretlab.catalogue.policies import PolicyEntry
 from regretlab_kernels.parameters import BEST_ARM_GAMES, GameName
 
 Method = Literal["auto", "step", "leap"]
-HandOverRule = Literal[1, 2]
+
+
+class Preferences(NamedTuple):
+    """What a pilot has learned: for some kinds of tilt, a factor on their even shares."""
+
+    kinds: np.ndarray = np.empty(0, int)  # ascending
+    factors: np.ndarray = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -26,8 +34,9 @@ class Cell:
     label_parts: tuple[LabelParts, ...] = field(default=(LabelParts("", {}),) * 2, compare=False)
     tilted_runs: int | None = None  # the sweep's setting; None leaves the count to the engine
     tilted: bool = False  # whether `runs` and `horizons` are those of the cell's tilted runs
-    hand_over_rule: HandOverRule = 2
-    hand_over: int | None = None  # The round that a folder has stored takes the place of the rule.
+    pooled: bool = False  # whether its plain rows get the ratio that pools them with tilted runs
+    preferences: Preferences = field(default=Preferences(), compare=False)
+    work_limit: int = 0  # for the leap of each tilted run
 
     def __str__(self) -> str:
         return f"{self.policy_label} on {self.instance_label}"
@@ -43,6 +52,14 @@ class Cell:
         return not (
             self.instance.means_move or self.instance.alters_feedback or self.policy.forgetting
         )
+
+    @property
+    def can_be_tilted(self) -> bool:
+        """Whether the policy learns from its own pulls of fixed arms that have a likelihood."""
+        policy, instance = self.policy.declared, self.instance
+        learns = not (policy.ignores_rewards or policy.has_full_information())
+        fixed = self.game == "stochastic" and not instance.means_move
+        return learns and fixed and instance.family.defines("divergence")
 
     @property
     def hides_best_arm(self) -> bool:

@@ -49,8 +49,7 @@ class GivenMeans(NamedTuple):
         return FixedMeans
 
     def environment_values(self) -> dict[str, Any]:
-        unchanging = dict.fromkeys(("early_means", "change_rounds"), np.empty(0))
-        return {"means": np.array(self.means), "gaps": decimal_gaps(self.means)} | unchanging
+        return {"means": np.array(self.means), "gaps": decimal_gaps(self.means)}
 
     def typical(self, arms: int) -> Sequence[float]:
         return self.means

@@ -117,15 +117,12 @@ class PolicyEntry(Entry):
         return obstacle and f"{self.name} cannot leap, because {obstacle}"
 
     def hand_over(
-        self, instance: Instance, horizon: int, means: Sequence[float] | None = None, rule: int = 1
+        self, instance: Instance, horizon: int, means: Sequence[float] | None = None
     ) -> float:
-        """The rounds that `auto` steps before it leaps, on the instance's means or on others.
-
-        Rule 1 waits until the policy has told the arms apart. Rule 2 need not wait so long.
-        """
+        """The rounds that `auto` steps before it leaps, on the instance's means or on others."""
         assert isinstance(instance, Stochastic)
         if means is None and isinstance(instance, Segmented):
-            on_means = partial(self.hand_over, instance, horizon, rule=rule)
+            on_means = partial(self.hand_over, instance, horizon)
             return instance.hand_over(horizon, on_means)
         policy: Any = self.compiled_class(instance)
         ask = partial(
@@ -137,8 +134,7 @@ class PolicyEntry(Entry):
             gap_shrinks=instance.tuned and means is None,
             parameters=dict(self),
         )
-        latest = ask(policy.latest_hand_over) if rule > 1 else None
-        return min(ask(policy.hand_over), latest or math.inf)
+        return min(ask(policy.hand_over), ask(policy.latest_hand_over) or math.inf)
 
     def limiting_slope(self, instance: Instance) -> float | None:
         """The limit of regret / ln T, where theory gives one and the policy's model is right."""

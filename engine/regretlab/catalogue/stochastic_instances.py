@@ -186,11 +186,8 @@ class Stochastic(Instance):
         return self.best is not None and getattr(self, "sigmas", None) is None
 
     def with_best_arm_at(self, values: dict[str, Any], places: np.ndarray) -> dict[str, Any]:
-        def rows(name: str) -> np.ndarray:
-            means = np.broadcast_to(values[name].reshape(-1, self.size), (len(places), self.size))
-            return swap_with_first(means.copy(), places).ravel()
-
-        return values | {name: rows(name) for name in ("means", "early_means") if len(values[name])}
+        means = np.tile(values["means"], (len(places), 1))
+        return values | {"means": swap_with_first(means, places).ravel()}
 
     def identity(self) -> dict[str, Any]:
         """A family's unset parameters are left out, so that a new one changes no stored cell."""

@@ -27,6 +27,9 @@ Bold = Annotated[bool, Option("--bold", help="With --pivot, set the best entries
 Columns = Annotated[
     list[str] | None, Option(metavar="KEY,KEY", help="Show only these keys, in this order.")
 ]
+Plain = Annotated[
+    bool, Option("--plain", help="Give plain averages, without tilted runs or the arms' luck.")
+]
 Math = Annotated[bool, Option("--math", help="Typeset what lies between dollar signs in labels.")]
 Scale = Annotated[
     str | None, Option(metavar="linear|log", help="By default, whichever suits the values.")
@@ -57,6 +60,7 @@ def summary(
     ] = None,
     columns: Columns = None,
     math: Math = False,
+    plain: Plain = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -69,6 +73,7 @@ def summary(
         bold=bold,
         above=above,
         columns=_split(columns),
+        plain=plain,
         instance=instance,
         policy=policy,
         horizon=horizon,
@@ -84,6 +89,7 @@ def slope(
     bold: Bold = False,
     columns: Columns = None,
     math: Math = False,
+    plain: Plain = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -96,6 +102,7 @@ def slope(
         pivot=pivot,
         bold=bold,
         columns=_split(columns),
+        plain=plain,
         instance=instance,
         policy=policy,
         horizon=horizon,
@@ -111,6 +118,7 @@ def compare(
     ] = None,
     columns: Columns = None,
     math: Math = False,
+    plain: Plain = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -121,6 +129,7 @@ def compare(
         folder,
         baseline=baseline,
         columns=_split(columns),
+        plain=plain,
         instance=instance,
         policy=policy,
         horizon=horizon,
@@ -156,6 +165,7 @@ def plot(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="A .pdf, .svg or .png; by default a PDF in DIR.")
     ] = None,
+    plain: Plain = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -187,6 +197,7 @@ def plot(
 def report(
     folder: Folder,
     out: Annotated[Path | None, Option(metavar="FILE", help="By default DIR/report.html.")] = None,
+    plain: Plain = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,

@@ -27,6 +27,7 @@ class Estimate(NamedTuple):
     skewness: float = 0.0
     tilted: bool = False  # Tilted runs have looked for rare events.
     extremes: tuple[float, float] | None = None  # what a run could give, where all gave the same
+    student: bool = False  # Its interval is Student's, with no correction for skewness.
 
     def plus(self, tilted: "Estimate") -> "Estimate":
         """Add an independent estimate from tilted runs. Second and third cumulants add up."""
@@ -40,15 +41,17 @@ class Estimate(NamedTuple):
         return Estimate(self.runs, self.mean + tilted.mean, se, skew * math.sqrt(self.runs), True)
 
     def within(self, least: float, most: float) -> "Estimate":
-        """Allow for unseen runs between these values, where all the runs gave the same.
+        """Allow for unseen runs between these values. If both are 0, no runs can be unseen.
 
-        The error becomes what one such run would make it.
+        Where all the runs gave the same, the error becomes what one such run would make it.
         """
-        if self.mean is None or self.se != 0:
+        if not (least or most):
             return self
+        if self.mean is None or self.se != 0:
+            return self._replace(tilted=False)
         least, most = min(least, self.mean), max(most, self.mean)
         se = max(most - self.mean, self.mean - least) / self.runs
-        return self._replace(se=se, extremes=(least, most))
+        return self._replace(se=se, tilted=False, extremes=(least, most))
 
     def interval(self, alpha: float = 0.05) -> tuple[float, float] | tuple[None, None]:
         """Student's interval of confidence 1 − alpha, widened on the side of the long tail.
@@ -63,7 +66,7 @@ class Estimate(NamedTuple):
             low, high = (self.mean + chance * (value - self.mean) for value in self.extremes)
             return low, high
         narrow = wide = _t_quantile(self.runs - 1, alpha)
-        if (skew := abs(self.skewness) / math.sqrt(self.runs)) > 1e-6:  # that of the mean
+        if (skew := abs(self.skewness) / math.sqrt(self.runs)) > 1e-6 and not self.student:
             wide = max(narrow, 3 * (1 - math.cbrt(1 - skew * (narrow + skew / 6))) / skew)
         below, above = (narrow, wide) if self.skewness > 0 else (wide, narrow)
         return self.mean - below * self.se, self.mean + above * self.se

@@ -16,8 +16,8 @@ from regretlab.analysis.selection import (
     cells_with_rows,
     runs_by_horizon,
 )
-from regretlab.analysis.tails import LEAST_CHANCE, tilted_chance, tilted_regret
-from regretlab.common.estimates import Matrix, binomial_interval
+from regretlab.analysis.tails import survival
+from regretlab.common.estimates import Matrix
 from regretlab.errors import RegretlabError
 from regretlab.figures import style
 from regretlab.figures.chart import Chart, title_with_horizon
@@ -29,7 +29,6 @@ from regretlab.games.lookup import has_random_means, stochastic_instance
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import StoredRows
 
-TAIL_POINTS = 120
 MAX_ARMS_AS_POINTS = 20  # more arms than this are joined by a line
 
 
@@ -40,7 +39,7 @@ def tail(results: StoredRows, options: Options) -> Figure:
         medians, extremes, least = [], [], 1.0
         for cell in cells:
             values = _sorted_scores(results, cell)
-            x, share, low, high = _survival(values, *tilted_regret(results, cell)[0])
+            x, share, low, high = survival(results, cell, values)
             line_style = chart.line_style(cell.policy.label)
             axes.plot(x, share, drawstyle="steps-pre", markevery=[0, -1], **line_style)
             axes.fill_between(x, low, high, step="pre", **style.shade(line_style))
@@ -96,30 +95,6 @@ def _sorted_scores(results: StoredRows, cell: CellRecord) -> Matrix:
         filled += len(block.runs)
     values.sort()
     return values
-
-
-def _survival(ascending: Matrix, tilted: Matrix, weights: Matrix) -> Matrix:
-    """Four rows: values, the probability of reaching each, and the ends of its interval."""
-    runs = len(ascending)
-    rare = tilted[(tilted > ascending[-1 - runs // 20]) & (weights > LEAST_CHANCE)]
-    points = []
-    for x in np.union1d(_spread(ascending), _spread(np.sort(rare))).tolist():
-        hits = runs - int(ascending.searchsorted(x))
-        if estimate := tilted_chance(hits, runs, weights * (tilted >= x)):
-            points.append((x, estimate.mean, *estimate.interval()))
-        elif hits:
-            points.append((x, hits / runs, *binomial_interval(hits, runs)))
-    curve = np.array(points, float).T
-    curve[1] = np.minimum.accumulate(curve[1])  # The two kinds of run may disagree by chance.
-    return curve[:, curve[1] > LEAST_CHANCE]
-
-
-def _spread(ascending: Matrix) -> Matrix:
-    """Enough of the values to draw both the bulk and the far tail."""
-    if not (count := len(ascending)):
-        return ascending
-    from_top = np.hstack([space(1, count, TAIL_POINTS) for space in (np.linspace, np.geomspace)])
-    return ascending[count - from_top.round().astype(int)]
 
 
 def _draw_lower_bound(chart: Chart, axes: Axes, cell: CellRecord) -> None:

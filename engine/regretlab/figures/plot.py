@@ -72,6 +72,7 @@ def plot(
     highlight: Labels = None,
     ax: Any = None,
     out: str | PathLike[str] | None = None,
+    plain: bool = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -115,6 +116,9 @@ def plot(
         Where to draw, with one for each panel. By default a new figure is made.
     out : str or path, optional
         A .pdf, .svg or .png file in which to save the figure.
+    plain : bool, default False
+        Give the plain average of the runs, with Student's interval. It uses neither the tilted runs
+        nor the arms' luck.
     instance, policy : str or list of str, optional
         The labels to keep, as in `Results.select`. By default all are kept.
     horizon : float or list of float, optional
@@ -147,7 +151,7 @@ def plot(
     for name, value in given.items():
         if value not in (None, [], sets.get(name)) and name not in takes:
             raise RegretlabError(f'the {kind} plot takes no {name}; remove it, or use "curve"')
-    results = selected(results, instance, policy, horizon)
+    results = selected(results, instance, policy, horizon, plain)
     highlighted = results.select(policy=highlight).cells if highlight else ()
     options = Options(
         **given | sets,

@@ -1,5 +1,6 @@
 """What the catalogue knows about a stored cell. Only built-ins are rebuilt: no user's code runs."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -26,7 +27,9 @@ def stochastic_instance(record: EntryRecord) -> Stochastic | None:
     if kind is None or not issubclass(kind, Stochastic):
         return None
     model: Any = with_options(kind, settings)
-    settings = {key: value for key, value in settings.items() if key in model.model_fields}
+    if kind is family_model_without_theory() or "corruption" in settings:
+        # The other keys belong to the user's code or table.
+        settings = {key: value for key, value in settings.items() if key in model.model_fields}
     return validated(model, settings, f"manifest.json is damaged: {record.label}")
 
 
@@ -60,12 +63,6 @@ def expected_best_mean(cell: CellRecord) -> float | None:
     # The largest of K uniform numbers has the Beta(K, 1) distribution, with the quantile u^(1/K).
     quantiles, highest = instance.random.quantiles, 1 - 2**-53
     return float(stats.uniform.expect(lambda u: quantiles([min(u ** (1 / cell.arms), highest)])[0]))
-
-
-def reward_scale(cell: CellRecord) -> float:
-    """σ: the standard deviation of Gaussian rewards, or 1/2 for rewards in [0, 1]."""
-    instance = stochastic_instance(cell.instance)
-    return instance.scale if instance else 0.5
 
 
 def is_logarithmic(record: EntryRecord) -> bool | None:
@@ -107,25 +104,29 @@ def is_table(cell: CellRecord) -> bool:
 def gap_at_risk(instance: Instance, policy: PolicyEntry | None, horizon: int) -> float:
     """The most that unlucky rewards can cost the policy in each round. None stands for any policy.
 
-    It is 0 where rewards cannot turn the policy away from a fixed best arm.
+    Where the means have no limit, it is a gap that they are very unlikely to exceed.
     """
-    if not isinstance(instance, Stochastic) or instance.means_move:
+    if not isinstance(instance, Stochastic):
         return 0.0
     if policy and (policy.declared.ignores_rewards or policy.declared.has_full_information()):
         return 0.0
-    if drawn := instance.random:
-        return 10 * drawn.sd if drawn.sd else drawn.range[1] - drawn.range[0]
-    family, means = instance.family, set(instance.means_at(horizon) or [0.0])
-    # A lucky rival can tie with a certain best arm. That lasts only if the policy then commits.
-    # The built-in policies that leap and treat all arms alike never do.
-    is_known = policy and policy.declared.symmetric and not policy.attachments()
-    deciding = [max(means)] if policy and is_known and not policy.leap_obstacle(instance) else means
-    certain = family.defines("variance") and not any(map(family.variance, deciding))
-    return 0.0 if certain else max(means) - min(means)
+    family, fixed = instance.family, instance.means_at(horizon)
+    if all_means := [fixed] if fixed else getattr(instance, "segments", None):
+        distinct = {mean for means in all_means for mean in means}
+        certain = family.defines("variance") and not any(map(family.variance, distinct))
+        return 0.0 if certain else max(max(means) - min(means) for means in all_means)
+    typical = instance.typical_means(horizon)
+    spread = 3 * (max(typical) - min(typical)) + 10 * instance.scale * instance.means_move
+    return min(spread * (1 if math.isfinite(family.highest) else 4), family.highest - family.lowest)
 
 
 def stored_gap_at_risk(cell: CellRecord) -> float:
-    if cell.tilted or cell.game != "stochastic":
-        return cell.tilted.gap_at_risk if cell.tilted else 0.0
-    instance = stochastic_instance(cell.instance)  # Folders from before 0.3.0 do not record it.
-    return gap_at_risk(instance, built_in_policy(cell.policy), cell.horizons[0]) if instance else 0
+    """Folders of 0.2.0 do not record it, and those of 0.3.0 do not for changing means."""
+    if cell.game != "stochastic":
+        return 0.0
+    if cell.tilted and (cell.tilted.gap_at_risk or not has_changing_means(cell)):
+        return cell.tilted.gap_at_risk
+    instance, policy = stochastic_instance(cell.instance), built_in_policy(cell.policy)
+    if instance is None:  # Its schedule is not read here, so its means are taken to lie in [0, 1].
+        return float(not (policy and policy.declared.ignores_rewards))
+    return gap_at_risk(instance, policy, cell.horizons[0])

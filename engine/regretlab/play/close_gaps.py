@@ -1,50 +1,38 @@
-"""Extra, weighted runs on random instances whose two best arms are close. See docs/leap.md.
+"""Tilted runs on random means also narrow the gap between the two best arms. See docs/rare.md.
 
 Measure the means by their quantiles. Given all the others, the second best is uniform between the
 third best and the best. So its distance from the best, as a share of that range, is uniform too,
 and can be drawn from another law without changing anything else.
 """
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
 from regretlab.catalogue.means import RandomMeans
 
 _SHARE_OF_RUNS = 0.5
-_LEAST_DISTANCE = 1e-5  # between the quantiles of the two best means
+_LEAST_DISTANCE = 1e-8
+_LEAST_ROOM = 1e-5  # Floats could not divide a smaller range so finely.
 
 
-class CloseGaps(NamedTuple):
-    means: np.ndarray  # shaped (run, arm)
-    narrowed: np.ndarray  # whether each run's gap was drawn again
-    shares: np.ndarray  # the chance of that
-    ratios: np.ndarray  # the density of its means among such runs, over that among plain runs
-
-    def weights(self, tilted_weights: np.ndarray) -> np.ndarray:
-        """The weights when some runs are narrowed and not tilted, and the others are tilted."""
-        return 1 / ((1 - self.shares) / tilted_weights + self.shares * self.ratios)
-
-
-def with_close_gaps(
-    prior: RandomMeans, means: np.ndarray, runs: range, seeds: tuple[int, int]
-) -> CloseGaps:
+def narrowed(prior: RandomMeans, means: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Give some runs a gap that is uniform in its logarithm, as each decade adds equal regret."""
-    numbers = np.arange(runs.start, runs.stop)
-    # Irrational steps from a random start spread the runs evenly, and leave each one uniform.
-    choice, depth = (
-        (s / 2**64 + math.sqrt(n) * numbers) % 1 for s, n in zip(seeds, (2, 3), strict=True)
-    )
-    quantiles = np.pad(np.sort(prior.shares_below(means)), [(0, 0), (1, 0)])
-    third, second, best = quantiles[:, -3:].T
-    room = np.maximum(best - third, 1e-300)
-    least = np.minimum(_LEAST_DISTANCE / room, 0.1)
-    shares = np.where(room > 1e-9, _SHARE_OF_RUNS, 0)  # Floats could not divide less room.
-    narrowed = choice < shares
-    distance = np.where(narrowed, least**depth, (best - second) / room)
-    means, rows = means.copy(), np.flatnonzero(narrowed)
-    places = np.argsort(means[rows], axis=1)[:, -2]
-    means[rows, places] = prior.quantiles((best - distance * room)[rows].tolist())
-    ratios = np.where(distance >= least, 1 / (np.maximum(distance, least) * -np.log(least)), 0)
-    return CloseGaps(means, narrowed, shares, ratios)
+    best, _, room = _quantiles(prior, means)
+    means, runs = means.copy(), np.flatnonzero((uniforms < _SHARE_OF_RUNS) & (room > _LEAST_ROOM))
+    second = best[runs] - room[runs] * _LEAST_DISTANCE ** (uniforms[runs] / _SHARE_OF_RUNS)
+    means[runs, np.argsort(means[runs], axis=1)[:, -2]] = prior.quantiles(second.tolist())
+    return means
+
+
+def density_ratios(prior: RandomMeans, means: np.ndarray) -> np.ndarray:
+    """The density of each run's means among tilted runs, over that among plain runs."""
+    best, second, room = _quantiles(prior, means)
+    distance = (best - second) / np.maximum(room, _LEAST_ROOM)
+    density = 1 / (np.maximum(distance, _LEAST_DISTANCE) * -np.log(_LEAST_DISTANCE))
+    ratios = 1 - _SHARE_OF_RUNS + _SHARE_OF_RUNS * density * (distance >= _LEAST_DISTANCE)
+    return np.where(room > _LEAST_ROOM, ratios, 1.0)
+
+
+def _quantiles(prior: RandomMeans, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The quantiles of the two best means, and the range in which the second may lie."""
+    third, second, best = np.pad(np.sort(prior.shares_below(means)), [(0, 0), (1, 0)])[:, -3:].T
+    return best, second, best - third

@@ -34,13 +34,19 @@ class Totals(NamedTuple):
     extras: np.ndarray = np.empty((0, 0, 0, 0))  # shaped (checkpoint, record, run, arm)
 
 
-class MeanChanges(NamedTuple):
-    """Runs that start with other means than the instance's, as tilted runs do."""
+class Tilting(NamedTuple):
+    """What the engine and the environment exchange about tilts. Empty arrays are not used."""
 
-    means: np.ndarray  # shaped (run, arm)
-    until: np.ndarray  # for each run, the checkpoint after which it has the true means
-    purpose: str  # This names their random streams.
-    true_means: np.ndarray | None = None  # shaped (run, arm); needed if the instance's are random
+    purpose: str = ""  # Runs with a purpose have random streams of their own.
+    given_means: np.ndarray = np.empty((0, 0))  # This and the next are shaped (run, arm).
+    tilted_means: np.ndarray = np.empty((0, 0))
+    tilt_lengths: np.ndarray = np.empty(0)
+    digits: int = 0
+    ladder_totals: np.ndarray = np.empty((0, 0, 0))  # shaped (run, arm, rung)
+    work_left: np.ndarray = np.empty(0, np.int64)  # for each run's leap
+
+
+NO_TILTS = Tilting()
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Request:
     runs: range
     checkpoints: Sequence[int]
     control: Control
-    changes: MeanChanges | None = None
+    tilting: Tilting = NO_TILTS
     scores: bool = False
     policy_class: Any = None  # in place of the cell's own
     policy_values: dict[str, Any] = field(default_factory=dict)  # for its further parameters
@@ -76,10 +82,7 @@ class Request:
         instance, policy, arms = self.cell.instance, self.cell.policy, self.cell.instance.size
         family, assumed = instance.family, policy.assumed_family(instance)
         policy_class = self.policy_class or policy.compiled_class(instance)
-        environment, environment_values = self._environment()
-        if self.cell.hides_best_arm:
-            environment_values = instance.with_best_arm_at(environment_values, self._best_places)
-        environment = environment.for_policy(policy_class, type(family))
+        environment, environment_values = self._environment(policy_class)
         policy_class, feedback, feedback_values, history = feedback_setup(
             self.cell, policy_class, leaping
         )
@@ -112,14 +115,14 @@ class Request:
             workspace = layout.workspace(arms, groups(layout, arms), rows, history, dimension)
             self.control.call(kernel, job, workspace, *more_arguments(layout))
         self.control.check()
-        totals = Totals(*map(self.reordered, totals))
-        if self.changes and self.changes.true_means is not None:
-            totals.reports[:] = self.changes.true_means if totals.reports.size else 0
-        return totals
+        self.reordered(np.moveaxis(self.tilting.ladder_totals, 2, 0))
+        return Totals(*map(self.reordered, totals))
 
     def key(self, purpose: str, *entries: Entry) -> tuple[np.uint64, ...]:
-        prefix = f"{self.changes.purpose} " if self.changes else ""
-        return stream_key(prefix + purpose, self.cell.seed, *entries)
+        """Policies meet the same rewards in plain runs, and independent ones in all other runs."""
+        if self.tilting.purpose:
+            purpose, entries = f"{self.tilting.purpose} {purpose}", (*entries, self.cell.policy)
+        return stream_key(purpose, self.cell.seed, *entries)
 
     def reordered(self, per_arm: np.ndarray) -> np.ndarray:
         """Convert, in place, between the instance's order of arms and the one that is played."""
@@ -135,16 +138,21 @@ class Request:
         words: Any = np.arange(self.runs.start, self.runs.stop, dtype=np.uint64)
         return np.array(mix(key, words) % self.cell.instance.size, np.intp)
 
-    def _environment(self) -> tuple[Any, dict[str, Any]]:
-        from regretlab_kernels.environments.stochastic import FixedMeans
+    def _environment(self, policy_class: Any) -> tuple[Any, dict[str, Any]]:
+        from regretlab_kernels.environments.tilted import tiltable
 
-        instance, changes = self.cell.instance, self.changes
+        instance, tilting = self.cell.instance, self.tilting
+        environment = instance.environment.for_policy(policy_class, type(instance.family))
         values = instance.environment_values(self.cell.horizons[-1])
-        if changes is None:
-            return instance.environment, values
-        true_means = values["means"] if changes.true_means is None else changes.true_means
-        arrays = {"means": true_means, "early_means": changes.means, "change_rounds": changes.until}
-        return FixedMeans, {name: np.array(each, float).ravel() for name, each in arrays.items()}
+        if self.cell.hides_best_arm:
+            values = instance.with_best_arm_at(values, self._best_places)
+        if not self.cell.can_be_tilted:
+            return environment, values
+        # The caller's ladder is in the instance's order of arms before and after each kernel.
+        self.reordered(np.moveaxis(tilting.ladder_totals, 2, 0))
+        tilting = tilting._replace(tilted_means=self.reordered(tilting.tilted_means.copy()))
+        rungs = tilting.ladder_totals.shape[2]
+        return tiltable(environment), values | tilting._asdict() | {"rungs": rungs}
 
     @cached_property
     def totals(self) -> Totals:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regretlab.catalogue.cell import Cell
 from regretlab.play.control import Control
-from regretlab.play.kernels import MeanChanges, Request, Totals
+from regretlab.play.kernels import NO_TILTS, Request, Tilting, Totals
 from regretlab.play.route import route
 from regretlab.play.stepping import step
 
@@ -17,7 +17,7 @@ def step_then_leap(
     horizons: Sequence[int],
     control: Control,
     *,
-    changes: MeanChanges | None = None,
+    tilting: Tilting = NO_TILTS,
     hand_over: float | None = None,
 ) -> Totals:
     """`hand_over` replaces the cell's own. It is 0, or a round after every arm's first pull."""
@@ -25,12 +25,12 @@ def step_then_leap(
     early = [horizon for horizon in horizons if horizon <= hand_over]
     late = horizons[len(early) :]
     if not late:
-        return step(cell, runs, horizons, control, changes=changes)
+        return step(cell, runs, horizons, control, tilting=tilting)
     if not hand_over:
-        return leap(Request(cell, runs, horizons, control, changes))
+        return leap(Request(cell, runs, horizons, control, tilting))
     shares = control.divided([1, 1])  # The hand-over is where the two cost about the same.
-    stepped = step(cell, runs, sorted({*early, int(hand_over)}), next(shares), changes=changes)
-    leapt = leap(Request(cell, runs, late, next(shares), changes), int(hand_over), stepped)
+    stepped = step(cell, runs, sorted({*early, int(hand_over)}), next(shares), tilting=tilting)
+    leapt = leap(Request(cell, runs, late, next(shares), tilting), int(hand_over), stepped)
     leapt.extras[:] += stepped.extras[-1]  # Each kernel has counted the regret of its own rounds.
     pairs = zip(stepped, leapt, strict=True)
     return Totals(*(np.concatenate([first[: len(early)], rest]) for first, rest in pairs))
@@ -42,6 +42,7 @@ def leap(request: Request, rounds: int = 0, stepped: Totals | None = None) -> To
     from regretlab_kernels.leap import bandit
 
     instance, policy = request.cell.instance, request.cell.policy
+    left = request.tilting.work_left
     handed = HandOver(
         rounds,
         request.reordered(stepped.pulls[-1].copy()) if stepped else np.empty((0, 0), np.int64),
@@ -49,7 +50,7 @@ def leap(request: Request, rounds: int = 0, stepped: Totals | None = None) -> To
         request.key("leapt rewards", instance, policy),
         request.key("leapt coins", instance, policy),
         bandit.LOG_RISK,
-        request.cell.hand_over_rule,
+        left if len(left) else np.full(len(request.runs), np.iinfo(np.int64).max),
     )
     return request.play(
         leap_kernel,

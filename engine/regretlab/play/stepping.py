@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from regretlab.catalogue.cell import Cell
 from regretlab.play.control import Control
-from regretlab.play.kernels import MeanChanges, Request, Totals
+from regretlab.play.kernels import NO_TILTS, Request, Tilting, Totals
 
 FEWEST_RUNS_FOR_LANES = 3
 
@@ -16,12 +16,12 @@ def step(
     control: Control,
     *,
     scores: bool = False,
-    changes: MeanChanges | None = None,
+    tilting: Tilting = NO_TILTS,
 ) -> Totals:
     """Play each run once, with a checkpoint at each horizon."""
     from regretlab_kernels.drivers.step import group_count, step_kernel
 
-    request = Request(cell, runs, horizons, control, changes, scores)
+    request = Request(cell, runs, horizons, control, tilting, scores)
     return request.play(step_kernel, width=width_for(cell, len(runs)), groups=group_count)
 
 

@@ -15,7 +15,7 @@ from regretlab.play.kernels import Totals
 from regretlab.play.leaping import step_then_leap
 from regretlab.play.route import route
 from regretlab.play.stepping import step
-from regretlab.play.tilted import play_tilted
+from regretlab.play.tilted import play_weighed
 from regretlab.store.rows import SCHEMA, TILTED_SCHEMA, build_rows, repeated_text
 
 DRIVERS: dict[str, Callable[..., Totals]] = {"step": step, "leap": step_then_leap, "sample": sample}
@@ -41,9 +41,9 @@ def play(task: Task, control: Control) -> pa.Table:
 
 def _play_once(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> pa.Table:
     game = game_of(cell)
-    if cell.tilted:
-        totals, weights = play_tilted(cell, runs, horizons, control)
-        columns = game.columns(cell, totals) | {"weight": weights}
+    if cell.tilted or cell.pooled:
+        totals, weights = play_weighed(cell, runs, horizons, control)
+        columns = game.columns(cell, totals) | weights
     elif cell.policy.plays_alike(cell.instance):  # nothing is random, so one run serves for all
         one_run = game.columns(cell, DRIVERS[game.driver](cell, runs[:1], horizons, control))
         columns = {name: values.repeat(len(runs), axis=1) for name, values in one_run.items()}

@@ -51,6 +51,7 @@ def report(
     results: Source,
     out: str | PathLike[str] | None = None,
     *,
+    plain: bool = False,
     instance: Labels = None,
     policy: Labels = None,
     horizon: Horizons = None,
@@ -63,6 +64,9 @@ def report(
         The results, or their folder.
     out : str or path, optional
         The file to write. Its name must end in .html.
+    plain : bool, default False
+        Give the plain average of the runs, with Student's interval. It uses neither the tilted runs
+        nor the arms' luck.
     instance, policy : str or list of str, optional
         The labels to include. By default all are included.
     horizon : int or list of int, optional
@@ -83,7 +87,7 @@ def report(
     """
     if out is not None and expanded(out).suffix.lower() not in (".html", ".htm"):
         raise RegretlabError(f"cannot save a report as {out}; end its name in .html")
-    results = selected(results, instance, policy, horizon)
+    results = selected(results, instance, policy, horizon, plain)
     cells = cells_with_rows(results)
     instances = list(dict.fromkeys(cell.instance.label for cell in cells))
     drawn = results.select(instances[:MOST_INSTANCES_DRAWN])

@@ -20,7 +20,6 @@ class Settings(NamedTuple):
     method: str
     per_arm: bool
     tilted_runs: int | None
-    hand_over_rule: int | None  # None for the default
 
 
 def sweeps(cells: Sequence[CellRecord]) -> list[str]:
@@ -30,9 +29,8 @@ def sweeps(cells: Sequence[CellRecord]) -> list[str]:
     shared = next((cell.tilted.setting for cell in cells if cell.tilted), None)
     for cell in cells:
         for runs, horizons in _runs_and_horizons(cell):
-            rule = 1 if cell.hand_over_rule == 1 and cell.method != "step" else None
             tilted = cell.tilted.setting if cell.tilted else shared
-            settings = Settings(cell.seed, runs, horizons, cell.method, cell.per_arm, tilted, rule)
+            settings = Settings(cell.seed, runs, horizons, cell.method, cell.per_arm, tilted)
             policies[settings, cell.instance.label].append(cell)
     alike = defaultdict(list)
     for (settings, _), row in policies.items():

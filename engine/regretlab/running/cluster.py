@@ -72,7 +72,7 @@ class Cluster:
             cell = work.task.cell
             entries.append([self._by_reference(cell.instance), self._by_reference(cell.policy)])
             stripped.append(_with_entries(work, None, None))
-        arguments = Task(tuple(stripped)), entries, self._versions
+        arguments = replace(task, work=tuple(stripped)), entries, self._versions
         future = self._call(self._client.submit, _perform, *arguments, pure=False)
         self._tasks[future] = task
         future.add_done_callback(self._finished.put)
@@ -202,6 +202,6 @@ def _perform(task: Task, entries: list[list[Entry]], versions: dict[str, object]
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        return Task(tuple(work)).perform(control)
+        return replace(task, work=tuple(work)).perform(control)
     finally:
         ended.set()

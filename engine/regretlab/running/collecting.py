@@ -2,25 +2,28 @@
 
 import hashlib
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regretlab.catalogue.cell import Cell, Task
+from regretlab.catalogue.cell import Task
 from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
-from regretlab.play.route import hand_over_to_store
-from regretlab.play.tilted import tilted_cell, tilted_record
+from regretlab.play.learning import Findings
 from regretlab.results import Results, stored_in
 from regretlab.running.compiling import compile_kernels
+from regretlab.running.cost import Cost
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
+from regretlab.running.learning import is_pooled, learned, tilted_record
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
 from regretlab.running.tasks import disk_bytes
 from regretlab.running.work import (
     Shard,
     Work,
+    cheapest_first,
     estimated,
     missing_tasks,
     refuse_too_large,
@@ -79,9 +82,10 @@ class Collector:
         self.name, self.folder = name, folder
         self.cells = grid.cells()
         self.asked = [
-            replace(record, hand_over=hand_over_to_store(cell), tilted=tilted_record(cell))
+            replace(record, tilted=tilted_record(cell))
             for cell, record in zip(self.cells, records(self.cells), strict=True)
         ]
+        self._findings: dict[int, Findings] = {}  # by the index of the cell
         self._manifest = Manifest(name, ())
         self._parts: dict[str, list[Part]] = {name: [] for name in DATASETS}  # without a folder
         if folder:
@@ -96,17 +100,23 @@ class Collector:
 
     def missing(self, shard: Shard) -> tuple[Revision, list[tuple[str, Task]]]:
         """How the sweep changes what is stored, and the tasks that remain to be played."""
-        revision = revise(self.folder.cells if self.folder else (), self.asked, self._inventories)
-        cells = self.as_stored(revision)
-        tilted = enumerate(map(tilted_cell, cells, (record.tilted for record in self.asked)))
-        played = [*enumerate(cells), *((index, cell) for index, cell in tilted if cell)]
+        stored = self.folder.cells if self.folder else self._manifest.cells
+        revision = revise(stored, self.asked, self._inventories)
+        merged = {record.key: record.tilted for record in revision.cells}
+        played = []
+        for index, (cell, key) in enumerate(zip(self.cells, revision.keys, strict=True)):
+            asked, record = self.asked[index].tilted, merged[key]
+            played.append(
+                (index, replace(cell, pooled=is_pooled(cell) or bool(record and record.runs)))
+            )
+            if asked and asked.runs and record:
+                tilted = replace(cell, tilted=True, runs=cell.tilted_runs or record.runs[0])
+                if found := self._findings.get(index):
+                    tilted = replace(
+                        tilted, preferences=found.preferences, work_limit=found.work_limit
+                    )
+                played.append((index, tilted))
         return revision, missing_tasks(played, revision.keys, self._inventories, shard)
-
-    def as_stored(self, revision: Revision) -> list[Cell]:
-        """The sweep's cells, each with the hand-over round that its stored rows were made with."""
-        stored = {record.key: record for record in revision.cells}
-        pairs = zip(self.cells, revision.keys, strict=True)
-        return [stored[key].with_its_hand_over(cell) for cell, key in pairs]
 
     def run(self, options: Options, workers: Workers, progress: Progress) -> Results:
         try:
@@ -117,33 +127,73 @@ class Collector:
             raise TimeLimitError(self._results(), str(cell), options.max_hours) from None
 
     def _run(self, options: Options, workers: Workers, progress: Progress) -> Results:
+        """Plain runs need no pilot, so they are played and saved first."""
         revision, tasks = self._without_conflicts(options)
         for notice in self.notices:
             progress.say(notice)
         work = self._within_limits(tasks, options, workers, progress)
-        seconds, folder = options.max_hours * 3600, self.folder
+        deadline = time.monotonic() + options.max_hours * 3600
+        # Every shard learns about the same cells, so that they all agree on the number of runs.
+        unfinished = dict(self.missing(Shard())[1] if options.shard.total > 1 else tasks)
+        results = self._play(False, work, options, workers, progress, deadline)
+        places = {
+            key: index
+            for index, key in enumerate(revision.keys)
+            if key in unfinished and (record := self.asked[index].tilted) and record.runs
+        }
+        if not places:
+            return results
+        cells = {key: self.cells[index] for key, index in places.items()}
+        pilots = [Work(key, Task(c, range(0), c.horizons), Cost(0)) for key, c in cells.items()]
+        for key, findings in learned(pilots, workers, progress, deadline).items():
+            index, record = places[key], tilted_record(cells[key], findings)
+            self._findings[index] = findings
+            self.asked[index] = replace(self.asked[index], tilted=record)
+        return self._play(True, work, options, workers, progress, deadline)
+
+    def _play(
+        self,
+        tilted: bool,
+        earlier: list[Work],
+        options: Options,
+        workers: Workers,
+        progress: Progress,
+        deadline: float,
+    ) -> Results:
+        """Play the missing runs of one kind. `earlier` has the costs that are already known."""
+
+        def missing_work() -> tuple[Revision, list[Work]]:
+            revision, tasks = self._without_conflicts(options)
+            costs = {each.key: each.cost for each in earlier}
+            tasks = [(key, task) for key, task in tasks if task.cell.tilted == tilted]
+            if unknown := [(key, task) for key, task in tasks if key not in costs]:
+                costs |= {
+                    e.key: e.cost for e in self._within_limits(unknown, options, workers, progress)
+                }
+            return revision, cheapest_first(Work(key, task, costs[key]) for key, task in tasks)
+
+        folder = self.folder
         if folder is None:
+            revision, work = missing_work()
             self._manifest, scratch = Manifest(self.name, revision.cells), Scratch()
 
             def save(pieces: Sequence[Piece], content: bytearray, dataset: str) -> None:
                 self._parts[dataset].append(scratch.add(pieces, content))
 
-            dispatch(work, workers, save, progress, seconds)
+            dispatch(work, workers, save, progress, deadline - time.monotonic())
             return self._results()
         entries = {id(e): e for cell in self.cells for e in (cell.instance, cell.policy)}
         inputs = {name: file for e in entries.values() for name, file in e.attachments().items()}
         with writing(folder, self._writer_id(options.shard), progress.say, inputs) as writer:
-            if folder.refresh():
-                revision, now_missing = self._without_conflicts(options)
-                if now_missing != tasks:
-                    work = self._within_limits(now_missing, options, workers, progress)
+            folder.refresh()
+            revision, work = missing_work()
             name = folder.manifest.name if folder.manifest else self.name
             manifest = Manifest(name, revision.cells)
             writer.commit(manifest, list(revision.conflicts))
-            for remark in self._remarks(revision, work, options.shard):
+            for remark in () if tilted else self._remarks(revision, work, options.shard):
                 progress.say(remark)
             writer.admit_other_shards()
-            dispatch(work, workers, writer.save, progress, seconds)
+            dispatch(work, workers, writer.save, progress, deadline - time.monotonic())
             return stored_in(folder)
 
     @property
@@ -189,21 +239,21 @@ class Collector:
                 f"Keeping {counted(len(others), 'stored cell')} that this sweep does not have "
                 f"({some(others, 3, separator='; ')}); `regretlab drop` takes cells out"
             )
-        lacking = sum(each.rows for each in work if not each.task.cell.tilted)
+        lacking = sum(each.rows for each in work)
         wanted = sum(
             len(shard.share(cell.runs, index)) * len(cell.horizons)
             for index, cell in enumerate(self.cells)
         )
         if lacking < wanted:
             yield f"Found {wanted - lacking:,} of {counted(wanted, 'row')} already stored"
-        if not lacking and work:
-            yield "Adding tilted runs, which look for rare runs"
 
     def _writer_id(self, shard: Shard) -> WriterId:
         """Shards share a folder only if they would divide the same sweep in the same way."""
         if shard.total == 1:
             return WriterId()
-        sweep = Manifest("", tuple(replace(cell, key="", libraries={}) for cell in self.asked))
+        # A pilot changes the tilted record, and a shard may start before or after another's pilot.
+        cells = (replace(cell, key="", libraries={}, tilted=None) for cell in self.asked)
+        sweep = Manifest(repr(self.cells[0].tilted_runs), tuple(cells))
         digest = hashlib.sha256(sweep.dumps()).hexdigest()[:16]
         return WriterId(f"{digest}x{shard.total}", shard.number)
 

@@ -65,13 +65,16 @@ def _one_of_each_kind(tasks: Iterable[Task]) -> Iterator[Task]:
     """A few runs for each kernel that the tasks may need."""
     kinds = {}
     for task in tasks:
-        cell, runs = task.cell, task.runs[:FEWEST_RUNS_FOR_LANES]
-        options = *cell.instance.lateness, *cell.policy.forgetting, cell.tilted, len(runs)
-        kinds[cell.instance.kernel, cell.policy.kernel, options, route(cell).method] = task, runs
-    for (*_, method), (task, runs) in kinds.items():
-        yield Task(task.cell, runs, task.horizons)
+        cell = replace(task.cell, pooled=False, tilted=False)  # They use the same kernels.
+        runs = task.runs[:FEWEST_RUNS_FOR_LANES]
+        options = *cell.instance.lateness, *cell.policy.forgetting, len(runs)
+        kinds[cell.instance.kernel, cell.policy.kernel, options, route(cell).method] = Task(
+            cell, runs, task.horizons
+        )
+    for (*_, method), task in kinds.items():
+        yield task
         if method == "step, then leap":
-            yield Task(replace(task.cell, method="leap"), runs, task.horizons)
+            yield Task(replace(task.cell, method="leap"), task.runs, task.horizons)
 
 
 class _Call(BaseException):

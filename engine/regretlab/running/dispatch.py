@@ -13,7 +13,7 @@ from regretlab.running.work import Work
 from regretlab.store.parts import Piece
 
 TASKS_PER_THREAD = 2  # One is running, and one is ready to follow it.
-_TICK_SECONDS = 0.1
+TICK_SECONDS = 0.1
 
 Save = Callable[[Sequence[Piece], bytearray, str], None]  # The text names the dataset.
 
@@ -59,7 +59,7 @@ def dispatch(
             workers.submit(submitted[-1])
         cell = str(max(submitted[0].work, key=lambda each: each.seconds).task.cell)
         late = time.monotonic() > deadline
-        finished = workers.collect(0 if late else _TICK_SECONDS)
+        finished = workers.collect(0 if late else TICK_SECONDS)
         if finished:
             task, outcome = finished
             save(task.pieces, outcome.parquet, task.dataset)

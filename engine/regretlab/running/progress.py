@@ -60,6 +60,9 @@ class Progress:
     def preparing(self, compiling: bool) -> None:
         self._show(0, "compiling" if compiling else "estimating the time")
 
+    def learning(self, share_done: float) -> None:
+        self._show(share_done, "learning which tilts matter")
+
     def update(self, done: float, left: float, cores: float, cell: str, compiling: bool) -> None:
         """`done` and `left` are estimated seconds on one core. `cell` has been playing longest."""
         seconds = self._time_left.seconds(time.monotonic(), done / cores, left / cores, compiling)

@@ -3,7 +3,7 @@
 import math
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -107,8 +107,11 @@ def estimated(tasks: Sequence[tuple[str, Task]], pilot: Pilot) -> list[Work]:
             cell = replace(task.cell, tilted=False) if task.cell.tilted else task.cell
             timed[key, task.horizons] = Task(cell, task.runs, task.horizons)
     costs = dict(zip(timed, pilot.costs(list(timed.values())), strict=True))
-    work = [Work(key, task, costs[key, task.horizons]) for key, task in tasks]
-    # The smallest cells keep their order, so that neighbours share a file.
+    return cheapest_first(Work(key, task, costs[key, task.horizons]) for key, task in tasks)
+
+
+def cheapest_first(work: Iterable[Work]) -> list[Work]:
+    """The smallest cells keep their order, so that neighbours share a file."""
     return sorted(work, key=lambda each: max(each.seconds, _NEGLIGIBLE_SECONDS))
 
 

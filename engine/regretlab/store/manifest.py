@@ -25,7 +25,7 @@ from pydantic_core import to_json
 
 import regretlab
 import regretlab_kernels
-from regretlab.catalogue.cell import Cell, HandOverRule, Method
+from regretlab.catalogue.cell import Cell, Method
 from regretlab.catalogue.entries import Entry
 from regretlab.catalogue.labels import LabelParts, split_label
 from regretlab.common.messages import brief
@@ -69,12 +69,10 @@ class TiltedRecord:
     """The tilted runs that were asked of a stochastic cell."""
 
     setting: NonNegativeInt | None  # the sweep's `tilted_runs`, or None if the count was automatic
-    version: int  # of the mixture that they are drawn from
     gap_at_risk: NonNegativeFloat  # the most that a rare run loses in a round; 0 if there are none
     horizons: tuple[PositiveInt, ...] = ()  # those of the cell's horizons that they reach
     runs: tuple[PositiveInt, ...] = ()  # how many at each of them
-    reach: NonNegativeInt | None = None  # the last round that they can play, if there is one
-    close_gaps: bool = False  # whether some of them have narrowed gaps between random means
+    reach: NonNegativeInt | None = None  # the last horizon that they cover, unless they cover all
 
     def __post_init__(self) -> None:
         if len(self.horizons) != len(self.runs):
@@ -100,8 +98,6 @@ class CellRecord:
     kernel: tuple[int, int, int]  # versions of the shared code, the instance and the policy
     libraries: dict[str, str]
     tilted: TiltedRecord | None = None
-    hand_over_rule: HandOverRule = 1
-    hand_over: NonNegativeInt | None = None  # the rounds that `auto` steps, if they are stored
 
     def __post_init__(self) -> None:
         if not self.horizons or len(self.horizons) != len(self.runs):
@@ -110,9 +106,6 @@ class CellRecord:
     @property
     def labels(self) -> tuple[str, str]:
         return self.instance.label, self.policy.label
-
-    def with_its_hand_over(self, cell: Cell) -> Cell:
-        return replace(cell, hand_over_rule=self.hand_over_rule, hand_over=self.hand_over)
 
     def at(self, horizons: Iterable[float]) -> "CellRecord":
         """The same cell with only these horizons."""
@@ -187,7 +180,6 @@ def records(cells: Sequence[Cell]) -> list[CellRecord]:
             runs=(cell.runs,) * len(cell.horizons),
             kernel=kernel_version(cell),
             libraries=_libraries(),
-            hand_over_rule=cell.hand_over_rule,
         )
         for cell in cells
     ]
@@ -196,7 +188,7 @@ def records(cells: Sequence[Cell]) -> list[CellRecord]:
 def kernel_version(cell: Cell) -> tuple[int, int, int]:
     return (
         regretlab_kernels.VERSION,
-        cell.instance.version + cell.hides_best_arm,
+        cell.instance.version,
         cell.policy.version,
     )
 
@@ -243,7 +235,8 @@ def _validated(document: dict[str, Any]) -> Manifest:
 
     instances, policies = by_label("instances", "kind"), by_label("policies", "name")
     cells = [
-        cell | {"instance": instances[cell["instance"]], "policy": policies[cell["policy"]]}
+        _without_retired(cell)
+        | {"instance": instances[cell["instance"]], "policy": policies[cell["policy"]]}
         for cell in document["cells"]
     ]
     manifest = _validator(Manifest).validate_python({"name": document["name"], "cells": cells})
@@ -256,6 +249,16 @@ def _validated(document: dict[str, Any]) -> Manifest:
 
 def _with_parts(entry: EntryRecord) -> EntryRecord:
     return replace(entry, **split_label(entry.label, entry.parameters)._asdict())
+
+
+def _without_retired(record: dict[str, Any]) -> dict[str, Any]:
+    """Version 0.3.0 stored these keys about how it played. No reader needs them."""
+    retired = ("hand_over_rule", "hand_over", "version", "close_gaps")
+    return {
+        key: _without_retired(value) if key == "tilted" and value else value
+        for key, value in dict(record).items()
+        if key not in retired
+    }
 
 
 @cache

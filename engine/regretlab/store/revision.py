@@ -61,14 +61,6 @@ def revise(
             *_entry_changes(old.policy, new.policy if new else policies.get(kept.labels[1])),
             *(_cell_changes(old, new, counts) if new else ()),
         ]
-        if (
-            tilted
-            and old.tilted
-            and new
-            and new.tilted
-            and old.tilted.version != new.tilted.version
-        ):
-            changes.append("tilted runs are now drawn from another mixture")
         if changes and plain:  # A cell without rows can simply be replaced.
             conflicts[old] = ", and ".join(changes)
         elif not changes and old in matches:
@@ -193,18 +185,20 @@ def _extended(
             name: ", ".join(dict.fromkeys([*libraries.get(name, now).split(", "), now]))
             for name, now in new.libraries.items()
         }
-    if counts:  # New rows must leap from the same round as the stored ones.
-        new = replace(new, hand_over_rule=old.hand_over_rule, hand_over=old.hand_over)
     return replace(new, key=old.key, horizons=horizons, runs=runs, libraries=libraries)
 
 
 def _with_stored(
     old: TiltedRecord | None, new: TiltedRecord | None, counts: dict[int, int]
 ) -> TiltedRecord | None:
-    """The same for tilted runs. Asking for fewer, or for none, keeps those that are stored."""
+    """Merge the stored and the requested counts of tilted runs. Stored runs are always kept."""
+    if old and new and old.setting == new.setting is None and new.runs:
+        # An earlier pilot may have asked for more runs than are stored.
+        new = replace(new, runs=(max([*new.runs, *old.runs]),) * len(new.runs))
     if not (old and counts):
         return new
     asked = dict(zip(new.horizons, new.runs, strict=True)) if new else {}
     runs = {h: max(asked.get(h, 0), counts.get(h, 0)) for h in sorted({*asked, *counts})}
     fuller = new if new and runs == asked else old
-    return replace(fuller, horizons=tuple(runs), runs=tuple(runs.values()))
+    reach = old.reach or fuller.reach
+    return replace(fuller, horizons=tuple(runs), runs=tuple(runs.values()), reach=reach)

@@ -24,11 +24,17 @@ SCHEMA = pa.schema(
         "samples": pa.int64(),
         "correct": pa.bool_(),
         "optimal_pulls": pa.int64(),
+        "likelihood_ratio": pa.float64(),
     }
 )
 # A tilted run's rows have the columns of a stochastic bandit, and the run's weight.
 TILTED_SCHEMA = pa.schema(
-    [*list(SCHEMA)[: SCHEMA.names.index("means") + 1], ("weight", pa.float64())]
+    [
+        *list(SCHEMA)[: SCHEMA.names.index("means") + 1],
+        ("weight", pa.float64()),
+        SCHEMA.field("likelihood_ratio"),
+        ("rounds", pa.int64()),
+    ]
 )
 
 

@@ -62,6 +62,7 @@ class StoredRows:
     _all_cells: tuple[CellRecord, ...]
     _shared_parts: dict[tuple[Part, tuple[str, ...]], pa.Table] = field(default_factory=dict)
     _dataset: str = RUNS
+    plain: bool = False  # whether estimates are plain averages
 
     def tilted(self) -> "StoredRows":
         """View the rows of the tilted runs, which look for what plain runs are too few to meet.
@@ -416,6 +417,16 @@ _cached_parameters = lru_cache(maxsize=2)(parameters)  # A figure asks once for 
 def parameters_of(results: StoredRows) -> list[StoredParameter]:
     """The parameters of the whole folder, so that a filter changes no column."""
     return _cached_parameters(results._all_cells)
+
+
+def whole_cell(results: StoredRows, cell: CellRecord) -> CellRecord:
+    """The cell with the horizons that a selection has left out."""
+    return _by_key(results._all_cells).get(cell.key, cell)
+
+
+@lru_cache(maxsize=2)
+def _by_key(cells: tuple[CellRecord, ...]) -> dict[str, CellRecord]:
+    return {cell.key: cell for cell in cells}
 
 
 def _by_horizon(

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from regretlab.catalogue.cell import Cell, HandOverRule, Method
+from regretlab.catalogue.cell import Cell, Method
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.linear import linear_refusal
 from regretlab.catalogue.policies import PolicyEntry
@@ -32,7 +32,6 @@ class _Settings(Parameters):
     runs: RunCount
     seed: Annotated[Whole, Field(ge=0, lt=2**64)] = 0
     method: Method = "auto"
-    hand_over_rule: HandOverRule = 2
     per_arm: Annotated[bool, Field(strict=True)] = True
     tilted_runs: Annotated[Whole, Field(ge=0, le=limits.MAX_TILTED_RUNS)] | None = None
 

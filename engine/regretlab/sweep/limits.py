@@ -2,7 +2,7 @@
 
 MAX_CELLS = 100_000
 MAX_RUNS = 10**10
-MAX_TILTED_RUNS = 10**6  # The analysis holds a cell's tilted rows in memory.
+MAX_TILTED_RUNS = 10**6  # The tail plot holds them in memory.
 MAX_HORIZONS = 10_000
 MAX_LABEL = 200
 MAX_FILE_BYTES = 50 * 10**6

@@ -63,7 +63,7 @@ def rebuild_cell(record: CellRecord, folder: Path | None, run_plugins: bool) -> 
             f"{record} was played by the kernel version {record.kernel}, and this is {versions}; "
             f"play it again with regretlab {record.libraries.get('regretlab')}"
         )
-    return record.with_its_hand_over(cell)
+    return cell
 
 
 def _check_plugins(

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from regretlab.catalogue.cell import HandOverRule, Method
+from regretlab.catalogue.cell import Method
 from regretlab.common.checks import refuse_unknown
 from regretlab.common.messages import brief, size, suggestion
 from regretlab.common.paths import expanded
@@ -17,7 +17,7 @@ from regretlab.sweep import studies
 from regretlab.sweep.limits import MAX_FILE_BYTES
 
 KEYS = (
-    *("seed", "runs", "tilted_runs", "horizons", "method", "per_arm", "hand_over_rule"),
+    *("seed", "runs", "tilted_runs", "horizons", "method", "per_arm"),
     *("policies", "instances"),
 )
 
@@ -50,9 +50,6 @@ class Sweep:
         Whether to store each arm's pulls and rewards.
     tilted_runs : int, optional
         How many tilted runs each cell gets. By default that is automatic, and 0 turns them off.
-    hand_over_rule : {1, 2}, default 2
-        When and how a new cell leaps. Rule 1 is slower on close arms, and repeats the rows of
-        regretlab 0.2. A stored cell keeps its own rule and round.
     name : str, default "sweep"
         The name that the results carry.
     folder : str or path, optional
@@ -81,7 +78,6 @@ class Sweep:
     method: Method = "auto"
     per_arm: bool = True
     tilted_runs: float | None = None
-    hand_over_rule: HandOverRule = 2
     name: str = "sweep"
     folder: Path = field(default_factory=Path)
     file: Path | None = None

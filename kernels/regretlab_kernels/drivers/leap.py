@@ -9,9 +9,9 @@ from regretlab_kernels import FRACTION_DONE
 from regretlab_kernels.declarations import Shape
 from regretlab_kernels.drivers.job import Job, abandoned, record, record_extras
 from regretlab_kernels.drivers.layout import Layout, Workspace, clear, open_streams
-from regretlab_kernels.jit import constructor, flat
+from regretlab_kernels.jit import columns, constructor, flat
 from regretlab_kernels.leap.bandit import Bandit
-from regretlab_kernels.leap.tape import MEMORY_PER_ARM
+from regretlab_kernels.leap.tape import MEMORY_PER_TAPE, finish_tapes
 from regretlab_kernels.random.streams import STATE_WORDS, Key
 
 
@@ -24,12 +24,13 @@ class HandOver(NamedTuple):
     environment_key: Key  # The leap draws from new streams.
     policy_key: Key
     log_risk: float
-    rule: int
+    work_left: np.ndarray  # for each run. A run stops early if it has none left.
 
 
 def tape_memory(layout: Layout, arms: int) -> tuple[np.ndarray, np.ndarray]:
-    tapes = arms if getattr(layout.classes.policy, "reads_tapes", False) else 0
-    return np.zeros(MEMORY_PER_ARM * tapes), np.zeros(STATE_WORDS * tapes, np.uint64)
+    """Each arm has two tapes: one for its tilted pulls, and one for the rest."""
+    tapes = 2 * arms if getattr(layout.classes.policy, "reads_tapes", False) else 0
+    return np.zeros(MEMORY_PER_TAPE * tapes), np.zeros(STATE_WORDS * tapes, np.uint64)
 
 
 def leap_kernel(layout: Layout) -> Callable[[Any], None]:
@@ -40,8 +41,7 @@ def leap_kernel(layout: Layout) -> Callable[[Any], None]:
         job, workspace, handed, tapes, tape_keys = flat(arguments)
         environment, feedback, policy = objects(job, workspace, 0, None)
         arms = environment.family, environment.true_means, environment.pulls, environment.rewards
-        rest = environment.rng, handed.log_risk, handed.rule, tapes, tape_keys, job.signals
-        bandit = make_bandit((arms + rest,))
+        shared = environment.rng, handed.log_risk
 
         for run in range(job.runs):
             number, played = job.first_run + run, handed.rounds
@@ -49,7 +49,9 @@ def leap_kernel(layout: Layout) -> Callable[[Any], None]:
             open_streams(environment, policy, job.environment_key, job.policy_key, number)
             environment.start(run)  # Random means come out as they did for stepping.
             policy.start()
-            environment.change_means(run, played)
+            left = columns(handed.work_left, run, 1, 1, 0)[0]
+            rest = environment.tilt(run), left, tapes, tape_keys, job.signals
+            bandit = make_bandit((arms + shared + rest,))
             environment.move_means(played)
             open_streams(environment, policy, handed.environment_key, handed.policy_key, number)
             for k in range(job.arms if played else 0):
@@ -69,9 +71,9 @@ def leap_kernel(layout: Layout) -> Callable[[Any], None]:
                         break
                 record(job, checkpoint, run, 1, environment, policy)
                 record_extras(job, checkpoint, run, 1, environment, feedback)
-                new_means = environment.change_means(run, played)
                 job.signals[FRACTION_DONE] = (
                     run + (checkpoint + 1) / len(job.checkpoints)
                 ) / job.runs
+            finish_tapes(bandit)
 
     return leap

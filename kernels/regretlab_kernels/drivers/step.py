@@ -84,7 +84,6 @@ def step_kernel(layout: Layout) -> Callable[[Any], None]:
                 )
                 environment.start(run)
                 started, last_arm = policy.start(), 0 * run
-                environment.change_means(run, 0)
 
             custom_state, played = borrowed(started), 0
             for checkpoint in range(len(job.checkpoints)):
@@ -102,7 +101,6 @@ def step_kernel(layout: Layout) -> Callable[[Any], None]:
                     runs = min(width, job.runs - start)
                     record(job, checkpoint, start, runs, environment, policy)
                     record_extras(job, checkpoint, start, runs, environment, feedback)
-                    environment.change_means(runs_of(job, start, environment.pulls[0]), played)
             keep_alive(started)
 
     return step

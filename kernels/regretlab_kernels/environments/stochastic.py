@@ -7,8 +7,9 @@ import numpy as np
 
 from regretlab_kernels.declarations import PerArm
 from regretlab_kernels.environment import Environment
+from regretlab_kernels.environments.tilted import Tilt
 from regretlab_kernels.family import RewardFamily
-from regretlab_kernels.jit import Column, Number, any_lane, where
+from regretlab_kernels.jit import Column, Number
 from regretlab_kernels.parameters import cached
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.random.continuous import beta, gamma_shape
@@ -27,6 +28,9 @@ class StochasticArms(Environment):
 
     def report(self) -> Column:
         return self.true_means
+
+    def tilt(self, run: int) -> Tilt:
+        return Tilt(self.true_means, 0.0, -1, self.true_means, 0, 0)
 
     @classmethod
     def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:
@@ -53,14 +57,9 @@ class StochasticArms(Environment):
 
 
 class FixedMeans(StochasticArms):
-    """Given means. A tilted run starts with other means, and changes to the given ones later.
-
-    Its values also include the `gaps`, which only `regret` reads.
-    """
+    """Given means. Its values also include the `gaps`, which only `regret` reads."""
 
     means: np.ndarray  # one list for all runs, or a row for each run
-    early_means: np.ndarray  # a row for each run
-    change_rounds: np.ndarray  # when each run changes, which is at a checkpoint; empty if none does
 
     def mean_of(self, run: Any, k: int) -> Number:
         return self.means[k] if len(self.means) == self.arms else self.means[run * self.arms + k]
@@ -68,15 +67,6 @@ class FixedMeans(StochasticArms):
     def start(self, run: Number) -> None:
         for k in range(self.arms):
             self.true_means[k] = self.mean_of(run, k)
-
-    def change_means(self, run: Any, t: int) -> bool:
-        if len(self.change_rounds) == 0:
-            return False
-        change_round = self.change_rounds[run]
-        for k in range(self.arms):
-            early = self.early_means[run * self.arms + k]
-            self.true_means[k] = where(t < change_round, early, self.mean_of(run, k))
-        return any_lane(t == change_round)
 
     @classmethod
     def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:

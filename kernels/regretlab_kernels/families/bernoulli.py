@@ -1,9 +1,6 @@
 """Bernoulli rewards. Policies also assume this family for any other rewards in [0, 1]."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from regretlab_kernels.family import Posterior, RewardFamily
 from regretlab_kernels.jit import Interval, Number, interval, where
@@ -42,13 +39,6 @@ class Bernoulli(RewardFamily):
     # These formulas take Intervals as they are.
     divergence_bounds, divergence_above_bounds = divergence, divergence_above  # type: ignore[assignment]
     upper_bound_bounds = upper_bound  # type: ignore[assignment]
-
-    def log_likelihood_ratio(self, pulls: Any, totals: Any, mean: Any, tilted_mean: Any) -> Any:
-        """This form also holds for means of 0 and 1, where a divergence is infinite."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            wins = totals * np.log(np.divide(tilted_mean, mean))
-            losses = (pulls - totals) * np.log(np.divide(1 - tilted_mean, 1 - mean))
-        return np.where(totals > 0, wins, 0.0) + np.where(pulls > totals, losses, 0.0)
 
     def posterior_draw(self, rng: Stream, posterior: Posterior) -> Number:
         return beta(rng, gamma_shape(posterior[0]), gamma_shape(posterior[1]))

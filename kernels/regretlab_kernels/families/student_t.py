@@ -22,6 +22,10 @@ class StudentT(RewardFamily):
     df: Annotated[Real, Field(gt=1, le=1e12)]
     sigma: Spread = 1.0
 
+    @property
+    def has_finite_variance(self) -> bool:
+        return self.df > 2
+
     def assumed(self) -> RewardFamily:
         return Gaussian(sigma=self.sigma)
 

@@ -8,6 +8,7 @@ import numpy as np
 from regretlab_kernels import ABANDON
 from regretlab_kernels.asymptotics import hand_over_after_learning, noise_ratio
 from regretlab_kernels.declarations import Declared, Supplied
+from regretlab_kernels.environments.tilted import Tilt, next_on_ladder, record_total
 from regretlab_kernels.family import RewardFamily
 from regretlab_kernels.jit import Column, Interval, interval, read_volatile
 from regretlab_kernels.policy import Policy
@@ -25,20 +26,36 @@ class Bandit(Declared):
     rewards: Supplied[Column]
     rng: Supplied[Stream]
     log_risk: Supplied[float]
-    hand_over_rule: Supplied[int]  # Under rule 1, a leap must draw as it did for older folders.
+    tilt: Supplied[Tilt]
+    work_left: Supplied[Column]
     tapes: Supplied[np.ndarray]
     tape_keys: Supplied[np.ndarray]
     signals: Supplied[np.ndarray]
 
     def abandoned(self) -> bool:
-        """Whether the engine has asked the kernel to stop. A long loop must check this."""
-        return read_volatile(self.signals, ABANDON) != 0
+        """Whether the run must stop. A long loop calls this in each step, which counts as work."""
+        self.work_left[0] -= 1
+        return self.work_left[0] < 0 or read_volatile(self.signals, ABANDON) != 0
+
+    def mean_after(self, arm: int, pulls: float) -> float:
+        """The mean of the reward that follows so many pulls of the arm."""
+        return self.tilt.means[arm] if pulls < self.tilt.length else self.means[arm]
 
     def pull(self, arm: int, count: float) -> None:
-        self.rewards[arm] += self.family.of_arm(arm).sample_sum(
-            self.rng, float(count), self.means[arm]
-        )
-        self.pulls[arm] += count
+        """The rewards are drawn rung by rung, because a tilt may end at any rung of its ladder."""
+        self.work_left[0] -= 1
+        pulls, tilt = self.pulls[arm], self.tilt
+        end, family = pulls + count, self.family.of_arm(arm)
+        while pulls < end:
+            rung = next_on_ladder(pulls, tilt.digits) if tilt.digits >= 0 else math.inf
+            stop = min(rung, end)
+            self.rewards[arm] += family.sample_sum(
+                self.rng, stop - pulls, self.mean_after(arm, pulls)
+            )
+            if stop == rung:
+                record_total(tilt, arm, rung, self.rewards[arm])
+            pulls = stop
+        self.pulls[arm] = end
 
     def pull_in_turn(self, t: int, until: int) -> None:
         """Pull arm t mod K in each round."""
@@ -48,11 +65,14 @@ class Bandit(Declared):
 
     def mean_ahead(self, arm: int, total: float, pulls: float, count: float) -> Interval:
         """Bounds on total/pulls while the arm's next `count` rewards are added to it."""
-        family, mean = self.family.of_arm(arm), self.means[arm]
-        slack = family.deviation(mean, count * family.variance(mean), self.log_risk)
-        expected, end = total + mean * count, pulls + count
-        lo = min((total - slack) / pulls, (expected - slack) / end)
-        hi = max((total + slack) / pulls, (expected + slack) / end)
+        family, done, end = self.family.of_arm(arm), self.pulls[arm], pulls + count
+        first, last = self.mean_after(arm, done), self.mean_after(arm, done + count - 1)
+        low, high = min(first, last), max(first, last)  # They differ if a tilt ends on the way.
+        below = above = family.deviation(low, count * family.variance(low), self.log_risk)
+        if high > low:
+            above = family.deviation(high, count * family.variance(high), self.log_risk)
+        lo = min((total - below) / pulls, (total + low * count - below) / end)
+        hi = max((total + above) / pulls, (total + high * count + above) / end)
         least, most = (total + family.lowest * count) / end, (total + family.highest * count) / end
         return interval(max(lo, least), min(hi, most))
 
@@ -62,7 +82,7 @@ class Leaping(Policy):
 
     `auto` first steps for `hand_over` rounds, or for `latest_hand_over` if that is fewer. By
     default the former is `rounds_per_pull` times about how many pulls the bad arms get for each
-    factor e in T. Folders that do not store the round rely on it, so it must not change.
+    factor e in T.
     """
 
     hand_over: ClassVar[Any] = hand_over_after_learning

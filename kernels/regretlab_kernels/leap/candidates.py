@@ -6,44 +6,36 @@ passes over most arms without reading them.
 
 from regretlab_kernels.declarations import PerArmForLeaping
 from regretlab_kernels.jit import jitable
-from regretlab_kernels.leap.bandit import Bandit, Leaping
+from regretlab_kernels.leap.bandit import Leaping
 
-_ARMS_IN_SECTION = 32
+ARMS_IN_SECTION = 32  # a power of two
 
 
 class Candidates(Leaping):
     chances: PerArmForLeaping
     section_chances: PerArmForLeaping  # Each is stored at its section's first arm.
 
-    def section_size(self, bandit: Bandit) -> int:
-        """A power of two. Under hand-over rule 1, all the arms are one section."""
-        return _ARMS_IN_SECTION if bandit.hand_over_rule > 1 else 2**30
-
-    def has_sections(self, bandit: Bandit) -> bool:
-        """Whether there are many arms, and the hand-over rule lets a leap treat them so."""
-        return self.arms > self.section_size(bandit)
-
-    def update_section(self, bandit: Bandit, arm: int) -> None:
-        size, chance = self.section_size(bandit), 0.0
+    def update_section(self, arm: int) -> None:
+        size, chance = ARMS_IN_SECTION, 0.0
         first = arm & -size
         for k in range(first, min(first + size, self.arms)):
             chance = _either(chance, self.chances[k])
         self.section_chances[first] = chance
 
-    def update_all_sections(self, bandit: Bandit) -> None:
-        for first in range(0, self.arms, self.section_size(bandit)):
-            self.update_section(bandit, first)
+    def update_all_sections(self) -> None:
+        for first in range(0, self.arms, ARMS_IN_SECTION):
+            self.update_section(first)
 
-    def chance_of_any(self, bandit: Bandit) -> float:
+    def chance_of_any(self) -> float:
         chance, first = 0.0, 0
         while first < self.arms:
             chance = _either(chance, self.section_chances[first])
-            first += self.section_size(bandit)
+            first += ARMS_IN_SECTION
         return chance
 
-    def next_candidate(self, bandit: Bandit, k: int, u: float) -> int:
+    def next_candidate(self, k: int, u: float) -> int:
         """The first candidate from arm k on, given a uniform u. If there is none, at least K."""
-        size, so_far = self.section_size(bandit), 0.0
+        size, so_far = ARMS_IN_SECTION, 0.0
         while k < self.arms:
             if k & (size - 1) == 0 and u >= _either(so_far, self.section_chances[k]):
                 so_far, k = _either(so_far, self.section_chances[k]), k + size

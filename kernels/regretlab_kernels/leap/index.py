@@ -148,6 +148,7 @@ class IndexLeaping(Stages):
             self.check_scores(self.scores, t)
             open_round(bandit, self.rng, t, 0)  # A tie must not depend on which rounds were played.
             arm = int(self.argmax(self.scores, best))
+        bandit.work_left[0] -= 1
         bandit.pulls[arm] += 1
         bandit.rewards[arm] = totals_around(bandit, arm, int(self.pulls[arm]), 0)[0]
         return arm

@@ -3,19 +3,21 @@
 The tape is a binary tree. The root holds the sum of all the rewards, and each node splits its sum
 between its halves by the exact conditional law, with a random stream of its own. Only the nodes
 that are read get drawn, and a node read twice gives the same answer, so a leap may look ahead
-and then take a shorter step, without bias.
+and then take a shorter step, without bias. The tilted pulls of an arm come from a second tape,
+and its first tape starts where they end.
 """
 
 from typing import NamedTuple
 
+from regretlab_kernels.environments.tilted import next_on_ladder, record_total, rung_of
 from regretlab_kernels.jit import Column, Interval, columns, interval, jitable, outlined
 from regretlab_kernels.leap.bandit import Bandit
 from regretlab_kernels.random.streams import STATE_WORDS, Stream, next_word, open_stream
 
 ROOT, _LEAF = 50, 5  # A node of height h spans 2ʰ pulls. A leaf is drawn pull by pull.
 _LEAF_SIZE, _COLUMN_SIZE, _COLUMNS = 1 << _LEAF, ROOT + 1, 5
-MEMORY_PER_ARM = _COLUMNS * _COLUMN_SIZE
-_FIRST_PULL, _FIRST_TOTAL, _CURSOR, _DEPTH = range(4)
+MEMORY_PER_TAPE = _COLUMNS * _COLUMN_SIZE
+_FIRST_PULL, _FIRST_TOTAL, _CURSOR, _DEPTH, _LOADED_AT = range(5)
 
 
 class _Path(NamedTuple):
@@ -29,26 +31,54 @@ class _Path(NamedTuple):
 
 
 @jitable
-def _path(bandit: Bandit, arm: int) -> _Path:
-    return _Path(*columns(bandit.tapes, arm * MEMORY_PER_ARM, _COLUMN_SIZE, _COLUMNS, 0))
+def _tape_at(bandit: Bandit, arm: int, pulls: float) -> int:
+    """The tape that holds the arm's next reward after so many pulls."""
+    return arm + len(bandit.means) if pulls < bandit.tilt.length else arm
 
 
 @jitable
-def _key(bandit: Bandit, arm: int) -> Stream:
-    return columns(bandit.tape_keys, arm * STATE_WORDS, STATE_WORDS, 1, 0)[0]
+def _path(bandit: Bandit, tape: int) -> _Path:
+    return _Path(*columns(bandit.tapes, tape * MEMORY_PER_TAPE, _COLUMN_SIZE, _COLUMNS, 0))
+
+
+@jitable
+def _key(bandit: Bandit, tape: int) -> Stream:
+    return columns(bandit.tape_keys, tape * STATE_WORDS, STATE_WORDS, 1, 0)[0]
 
 
 @jitable
 def load_tape(bandit: Bandit, arm: int, pulls: float, total: float) -> None:
     """Give the arm a new tape, which continues from these totals."""
+    _path(bandit, arm).head[_LOADED_AT] = pulls
+    _start_tape(bandit, arm, pulls, total)
+    length = bandit.tilt.length
+    if pulls < length:
+        last = totals_around(bandit, arm, int(length) - 1, 0)[1]
+        _start_tape(bandit, arm, length, last)
+
+
+@outlined
+def _start_tape(bandit: Bandit, arm: int, pulls: float, total: float) -> None:
+    tape = _tape_at(bandit, arm, pulls)
     for word in range(STATE_WORDS):
-        _key(bandit, arm)[word] = next_word(bandit.rng, True)
-    path = _path(bandit, arm)
+        _key(bandit, tape)[word] = next_word(bandit.rng, True)
+    path = _path(bandit, tape)
     path.head[_FIRST_PULL], path.head[_FIRST_TOTAL] = pulls, total
     path.head[_CURSOR], path.head[_DEPTH], path.before[ROOT] = 0, ROOT, 0
     path.within[ROOT] = bandit.family.of_arm(arm).tape_root(
-        bandit.rng, float(1 << ROOT), bandit.means[arm]
+        bandit.rng, float(1 << ROOT), bandit.mean_after(arm, pulls)
     )
+
+
+@jitable
+def finish_tapes(bandit: Bandit) -> None:
+    """Record the totals at the rungs that the arms have passed on their tapes, if they have any."""
+    tilt = bandit.tilt
+    for arm in range(len(bandit.means) if len(bandit.tapes) and tilt.rungs else 0):
+        pulls = next_on_ladder(_path(bandit, arm).head[_LOADED_AT], tilt.digits)
+        while pulls <= bandit.pulls[arm] and rung_of(pulls, tilt.digits) < tilt.rungs:
+            record_total(tilt, arm, pulls, total_at(bandit, arm, int(pulls)))
+            pulls = next_on_ladder(pulls, tilt.digits)
 
 
 @jitable
@@ -58,9 +88,9 @@ def open_round(bandit: Bandit, stream: Stream, t: int, purpose: int) -> None:
 
 
 @outlined
-def _move_path(bandit: Bandit, arm: int, place: int, height: int) -> None:
+def _move_path(bandit: Bandit, arm: int, tape: int, place: int, height: int) -> None:
     """Move the path to the node at this height that holds `place`. This overwrites `bandit.rng`."""
-    path, stream = _path(bandit, arm), bandit.rng
+    path, stream = _path(bandit, tape), bandit.rng
     cursor, depth = int(path.head[_CURSOR]), int(path.head[_DEPTH])
     top = max(depth, _LEAF)
     while (place ^ cursor) >> top:
@@ -68,7 +98,7 @@ def _move_path(bandit: Bandit, arm: int, place: int, height: int) -> None:
     for parent in range(top, max(height, _LEAF), -1):
         total, child = path.within[parent], parent - 1
         if parent < top or top == depth:  # Otherwise this node is split already.
-            open_stream(stream, _key(bandit, arm), ((1 << ROOT) + place) >> parent)
+            open_stream(stream, _key(bandit, tape), ((1 << ROOT) + place) >> parent)
             path.left[parent] = bandit.family.of_arm(arm).sample_first_half(
                 stream, float(1 << parent), total
             )
@@ -76,7 +106,7 @@ def _move_path(bandit: Bandit, arm: int, place: int, height: int) -> None:
         path.before[child] = path.before[parent] + (left if goes_right else 0.0)
         path.within[child] = total - left if goes_right else left
     if height < _LEAF:
-        open_stream(stream, _key(bandit, arm), ((1 << ROOT) + place) >> _LEAF)
+        open_stream(stream, _key(bandit, tape), ((1 << ROOT) + place) >> _LEAF)
         _fill_leaf(bandit, arm, path)
     path.head[_CURSOR], path.head[_DEPTH] = place, height if height >= _LEAF else 0
 
@@ -92,11 +122,20 @@ def _fill_leaf(bandit: Bandit, arm: int, path: _Path) -> None:
 
 
 @jitable
-def node_around(bandit: Bandit, arm: int, pulls: int, height: int) -> tuple[int, int]:
-    """The counts of pulls at which the node of this height that holds `pulls` starts and ends."""
-    first = int(_path(bandit, arm).head[_FIRST_PULL])
+def _whole_node(bandit: Bandit, arm: int, pulls: int, height: int) -> tuple[int, int]:
+    first = int(_path(bandit, _tape_at(bandit, arm, pulls)).head[_FIRST_PULL])
     start = first + (((pulls - first) >> height) << height)
     return start, start + (1 << height)
+
+
+@jitable
+def node_around(bandit: Bandit, arm: int, pulls: int, height: int) -> tuple[int, int]:
+    """The counts of pulls at which the node of this height that holds `pulls` starts and ends.
+
+    A node of tilted rewards ends with the tilt at the latest.
+    """
+    start, end = _whole_node(bandit, arm, pulls, height)
+    return start, min(end, int(bandit.tilt.length)) if pulls < bandit.tilt.length else end
 
 
 @jitable
@@ -109,17 +148,18 @@ def next_height(bandit: Bandit, arm: int, pulls: int, height: int, passed: bool)
 
 @jitable
 def totals_around(bandit: Bandit, arm: int, pulls: int, height: int) -> tuple[float, float]:
-    """The arm's total reward at those two counts."""
-    path = _path(bandit, arm)
+    """The arm's total reward at both ends of the whole node."""
+    tape, mean = _tape_at(bandit, arm, pulls), bandit.mean_after(arm, pulls)
+    path = _path(bandit, tape)
     place = ((pulls - int(path.head[_FIRST_PULL])) >> height) << height
     if height < path.head[_DEPTH] or (place ^ int(path.head[_CURSOR])) >> max(height, _LEAF):
-        _move_path(bandit, arm, place, height)
+        _move_path(bandit, arm, tape, place, height)
     if height < _LEAF:
         start, end = path.leaf[place % _LEAF_SIZE], path.leaf[place % _LEAF_SIZE + (1 << height)]
     else:
         start, end = path.before[height], path.before[height] + path.within[height]
-    start = bandit.family.of_arm(arm).tape_total(start, float(place), bandit.means[arm])
-    end = bandit.family.of_arm(arm).tape_total(end, float(place + (1 << height)), bandit.means[arm])
+    start = bandit.family.of_arm(arm).tape_total(start, float(place), mean)
+    end = bandit.family.of_arm(arm).tape_total(end, float(place + (1 << height)), mean)
     return path.head[_FIRST_TOTAL] + start, path.head[_FIRST_TOTAL] + end
 
 
@@ -138,7 +178,7 @@ def mean_between(bandit: Bandit, arm: int, first: int, last: int, height: int) -
     at_start, at_end = totals_around(bandit, arm, first, height)
     if height == 0:
         return interval(at_start / first, at_start / first)
-    start, end = node_around(bandit, arm, first, height)
+    start, end = _whole_node(bandit, arm, first, height)
     size, gain = float(end - start), at_end - at_start
     rate = gain / size
     # Given both ends, the total has at most this variance at each of the node's counts.

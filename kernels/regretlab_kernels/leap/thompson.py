@@ -18,7 +18,7 @@ from regretlab_kernels.declarations import PerArmForLeaping
 from regretlab_kernels.families.gaussian import Gaussian
 from regretlab_kernels.family import Posterior, RewardFamily
 from regretlab_kernels.leap.bandit import Bandit
-from regretlab_kernels.leap.candidates import Candidates
+from regretlab_kernels.leap.candidates import ARMS_IN_SECTION, Candidates
 from regretlab_kernels.policy import FirstPulls
 from regretlab_kernels.random.continuous import exponential
 from regretlab_kernels.random.streams import uniform
@@ -49,7 +49,7 @@ class ThompsonLeaping(Candidates, FirstPulls):
         return f"the {assumed.name} family has no bounds on its posterior's tails"
 
     def leap(self, bandit: Bandit, t: int, until: int) -> None:
-        many_arms, level = self.has_sections(bandit), math.inf
+        many_arms, level = self.arms > ARMS_IN_SECTION, math.inf
         while t < until and not bandit.abandoned():
             reached = self.leap_block(bandit, t, until) if t >= self.arms else t
             if reached == t and many_arms and (t >= self.arms or not self.has_first_pulls):
@@ -84,10 +84,10 @@ class ThompsonLeaping(Candidates, FirstPulls):
             return t + 1, self.scores[winner]
         for k in range(self.arms):
             self.bound_rival(k, level)
-        self.update_all_sections(bandit)
+        self.update_all_sections()
         end, lowest_win = min(t + self.arms // 2, until), math.inf
         while t < end and lowest_win >= level:
-            winner, best = self.best_over_level(bandit, level)
+            winner, best = self.best_over_level(level)
             if best < level:
                 for k in range(self.arms):
                     self.scores[k] = self.draw_on_side(k, level, False)
@@ -95,14 +95,14 @@ class ThompsonLeaping(Candidates, FirstPulls):
                 winner = int(self.argmax(self.scores, best))
             bandit.pull(winner, 1)
             self.bound_rival(winner, level)
-            self.update_section(bandit, winner)
+            self.update_section(winner)
             t, lowest_win = t + 1, min(lowest_win, best)
         return t, lowest_win
 
-    def best_over_level(self, bandit: Bandit, level: float) -> tuple[int, float]:
+    def best_over_level(self, level: float) -> tuple[int, float]:
         """The arm with the largest draw at or above the level, and that draw, or else −∞."""
         winner, best, tied = 0, -math.inf, 0
-        k = self.next_candidate(bandit, 0, uniform(self.rng))
+        k = self.next_candidate(0, uniform(self.rng))
         while k < self.arms:
             if self.chances[k] < 1:
                 draw = self.draw_across(k, level, self.slopes[k])
@@ -112,7 +112,7 @@ class ThompsonLeaping(Candidates, FirstPulls):
                 tied = tied + 1 if draw == best else 1
                 if tied == 1 or (self.random_ties and uniform(self.rng) * tied < 1):
                     winner, best = k, draw
-            k = self.next_candidate(bandit, k + 1, uniform(self.rng))
+            k = self.next_candidate(k + 1, uniform(self.rng))
         return winner, best
 
     def leap_block(self, bandit: Bandit, t: int, until: int) -> int:
@@ -133,7 +133,7 @@ class ThompsonLeaping(Candidates, FirstPulls):
         needed = 2 * math.log(t) * family.variance(centre) / (gap * gap)
         rival_pulls = min((t - pulls) / (self.arms - 1), needed, pulls)
         scale, shortest = 400.0, _SHORTEST_BLOCK
-        if bandit.hand_over_rule > 1 and rival_pulls > _PULLS_OF_CLOSE_RIVALS:
+        if rival_pulls > _PULLS_OF_CLOSE_RIVALS:
             scale, shortest = rival_pulls / 2, min(shortest, 100 / rival_pulls)
         share = min(share, _LONGEST_BLOCK) if share > shortest else shortest
         end = min(t + 1 + int(share * pulls), until)
@@ -146,22 +146,22 @@ class ThompsonLeaping(Candidates, FirstPulls):
         for k in range(self.arms):
             if k != leader:
                 self.bound_rival(k, level)
-        self.update_all_sections(bandit)
+        self.update_all_sections()
 
         while t < end and not bandit.abandoned():
-            any_chance = self.chance_of_any(bandit)
+            any_chance = self.chance_of_any()
             if not any_chance < _MOST_CANDIDATE_CHANCE:
                 break
             skipped = int(min(exponential(self.rng) / -math.log1p(-any_chance), end - t))
             bandit.pull(leader, skipped)
             t += skipped
             if t < end:
-                arm = self.choose_with_candidates(bandit, leader, level, any_chance)
+                arm = self.choose_with_candidates(leader, level, any_chance)
                 bandit.pull(arm, 1)
                 t += 1
                 if arm != leader:
                     self.bound_rival(arm, level)
-                    self.update_section(bandit, arm)
+                    self.update_section(arm)
         return t
 
     def find_leader(self) -> int:
@@ -181,18 +181,16 @@ class ThompsonLeaping(Candidates, FirstPulls):
         steepness = -self.slopes[k]
         self.chances[k] = density / steepness if 0 <= density < steepness else 1.0
 
-    def choose_with_candidates(
-        self, bandit: Bandit, leader: int, level: float, any_chance: float
-    ) -> int:
+    def choose_with_candidates(self, leader: int, level: float, any_chance: float) -> int:
         """The arm of a round that has at least one candidate, which has the chance `any_chance`.
 
         It needs no rule for ties. A rival whose draws often round to 1 is a candidate so often that
         there is no block.
         """
-        k = self.next_candidate(bandit, 0, uniform(self.rng) * any_chance)
+        k = self.next_candidate(0, uniform(self.rng) * any_chance)
         winner, best_draw, leaders_draw = leader, -math.inf, math.nan
         while k < self.arms:
-            following = self.next_candidate(bandit, k + 1, uniform(self.rng))
+            following = self.next_candidate(k + 1, uniform(self.rng))
             if k == leader:
                 # The leader's chance is a bound for the whole block, so thin it to this round's.
                 density, slope = self.family.of_arm(k).posterior_tangent(self.posterior(k), level)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from regretlab.play.control import Control, Stopped
-from regretlab.play.kernels import MeanChanges
+from regretlab.play.kernels import Tilting
 from regretlab.play.leaping import step_then_leap
 from tests.kernels.harness import LEAPING, cell_of, on_both_families, totals_of
 
@@ -74,7 +74,12 @@ def test_an_endless_run_stops_when_told(name, method):
 
 
 def test_thompson_leaps_after_the_best_arm_was_starved_for_long():
-    cell = cell_of("thompson", {"kind": "bernoulli", "means": [0.5, 0.4]}, [10**9, FAR], "auto", 16)
-    starved = MeanChanges(np.tile([0.1, 0.4], (16, 1)), np.full(16, 1e9), "starved")
-    pulls = step_then_leap(cell, range(16), cell.horizons, Control(), changes=starved).pulls
+    cell = cell_of("thompson", {"kind": "bernoulli", "means": [0.5, 0.4]}, [10**4, FAR], "auto", 16)
+    starved = Tilting(
+        tilted_means=np.tile([0.1, 0.4], (16, 1)),
+        tilt_lengths=np.full(16, 32.0),
+        ladder_totals=np.empty((16, 2, 6)),
+    )
+    pulls = step_then_leap(cell, range(16), cell.horizons, Control(), tilting=starved).pulls
+    assert (pulls[0, :, 0] <= 32).any()
     assert (pulls[-1, :, 0] > 0.99 * FAR).all()

@@ -39,9 +39,9 @@ def test_intervals_cover_the_truth(seeds, tilted_runs):
             ]
             covered[name] += (max(misses) <= 1) / seeds
             covered_if_narrow[name] += (max(misses) <= 0.7) / seeds
-    # Three standard errors, and room above for the caution of Bonferroni's correction.
-    margin, most = 3 * math.sqrt(0.95 * 0.05 / seeds), 0.96
-    if tilted_runs != 0:  # Tilts get fixed shares, so their runs vary less than their errors say.
-        most = 0.97
-    assert all(0.95 - margin < share < most + margin for share in covered.values()), covered
-    assert all(share < 0.95 - margin for share in covered_if_narrow.values()), covered_if_narrow
+    # Three standard errors below. Intervals that are too wide are caught by the second line, since
+    # 0.7 of a normal 95% interval covers 83%, and 0.7 of Bonferroni's three cover about 77%.
+    margin = 3 * math.sqrt(0.95 * 0.05 / seeds)
+    assert all(share > 0.95 - margin for share in covered.values()), covered
+    most = 0.83 + 3 * math.sqrt(0.83 * 0.17 / seeds) + 0.02  # 0.02 is for the skewness correction.
+    assert all(share < most for share in covered_if_narrow.values()), covered_if_narrow

@@ -6,7 +6,7 @@ from scipy import stats
 
 import regretlab
 from regretlab.catalogue.means import distribution
-from regretlab.play.close_gaps import with_close_gaps
+from regretlab.play.close_gaps import density_ratios, narrowed
 
 RUNS = 200_000
 PRIORS = [
@@ -24,8 +24,8 @@ def gaps_of(means):
 @pytest.mark.parametrize(("given", "law"), PRIORS)
 def test_weighted_gaps_have_the_law_of_plain_ones(given, law, arms):
     plain, drawn = law.rvs((2, RUNS, arms), np.random.default_rng(0))
-    close = with_close_gaps(distribution(given), drawn, range(RUNS), (2**61, 2**62))
-    gaps, weights = gaps_of(close.means), close.weights(np.ones(RUNS))
+    means = narrowed(distribution(given), drawn, np.random.default_rng(1).random(RUNS))
+    gaps, weights = gaps_of(means), 1 / density_ratios(distribution(given), means)
     for gap in law.std() * np.array([1e-3, 1e-2, 0.3, 1.5]):
         expected = gaps_of(plain) < gap
         assert (
@@ -48,4 +48,4 @@ def test_tilted_runs_reach_the_horizon_on_equal_rivals():
     arms = {"kind": "bernoulli", "gap": 0.3, "arms": 3}
     given = {"instances": [arms], "policies": ["ucb1"], "horizons": [100, 10**12], "runs": 8}
     rows = regretlab.run(given).tilted().table()
-    assert rows["horizon"].to_pylist().count(10**12) == 16
+    assert rows["horizon"].to_pylist().count(10**12) == 64

@@ -5,7 +5,6 @@ pins what is new, and leaves alone the rows of versions that are pinned already.
 """
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -21,6 +20,10 @@ from tests.kernels.harness import LINEAR, STOCHASTIC, cell_of, on_both_families
 PINNED = Path(__file__).with_name("pinned.json")
 KINDS = {
     "bernoulli": {"means": [0.3, 0.6, 0.45]},
+    # On these three, the default hand-over and the rules for close or many arms decide the rows.
+    "close": {"kind": "bernoulli", "means": [0.5, 0.495]},
+    "equal": {"kind": "bernoulli", "means": [0.5, 0.5, 0.4]},
+    "many": {"kind": "bernoulli", "gap": 0.2, "arms": 300},
     "gaussian": {"means": [0.3, 0.9, -0.2]},
     "exponential": {"means": [0.3, 0.9, 0.5]},
     "poisson": {"means": [3, 19, 15]},
@@ -41,6 +44,7 @@ CASES = [
         if name not in STOCHASTIC + LINEAR
     ],
     *[("exp3", kind) for kind in ("coin-flips", "predicting", "leader-trap", "alternating")],
+    *[(name, kind) for name in ("ucb1", "imed", "thompson") for kind in ("close", "equal", "many")],
     ("randomized-majority", "splitting"),
     *[("thompson", kind) for kind in ("exponential", "poisson")],
     *[("uniform", kind) for kind in ("beta", "student-t")],
@@ -54,8 +58,7 @@ def current(name, kind):
     case = {"name": name} | given, {"kind": kind} | KINDS[kind]
     cell = cell_of(*case, [10**7 if given else 300], "auto", 3)
     if not leap_obstacle(cell):
-        # Stored cells keep their rule, so a new rule needs no new version.
-        cell = replace(cell_of(*case, [300, 10**9], "auto", 3), hand_over_rule=1)
+        cell = cell_of(*case, [300, 10**6 if kind == "equal" else 10**9], "auto", 3)
     rows = play(Task(cell, range(3), cell.horizons), Control()).to_pylist()
     key = f"{name} {cell.policy.version} on {kind} {cell.instance.version}, kernels {VERSION}"
     counts = ((row["rewards"] or [row["mistakes"]])[0] for row in rows)

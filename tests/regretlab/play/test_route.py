@@ -41,7 +41,6 @@ def test_where_no_arm_stands_out_an_index_leaps_and_thompson_steps(instance):
 def test_on_many_arms_thompson_leaps_almost_from_the_start():
     many = cell_of("thompson", {"kind": "bernoulli", "gap": 0.1, "arms": 300}, [10**5], "auto")
     assert route(many).hand_over == 300
-    assert route(replace(many, hand_over_rule=1)).hand_over > 10**5
 
 
 def test_a_variance_near_underflow_still_gives_a_hand_over():

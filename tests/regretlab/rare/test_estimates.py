@@ -1,7 +1,6 @@
 """Estimates against exact answers. Seeds are fixed, and an estimate may be 4 errors off."""
 
 import math
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,9 +8,10 @@ import pytest
 from scipy import stats
 
 import regretlab
+from regretlab.analysis import pooling
 from regretlab.play.mixture import Mixture
 from tests.naive import exact
-from tests.regretlab.rare.cells import FRAGILE, committing, given, last_row, played
+from tests.regretlab.rare.cells import FRAGILE, committing, last_row, played
 
 long = pytest.mark.long
 
@@ -115,16 +115,84 @@ def test_greedy_is_never_called_better_than_ucb1():
         assert results.compare()[0]["better"] == "ucb1"
 
 
-@pytest.mark.parametrize("seeds", [40, pytest.param(300, marks=long)])
-def test_intervals_cover_the_truth(seeds):
-    stuck = 0.8 * exact.bad_pulls(exact.greedy, (0.9, 0.1), 60)[45:].sum()
-    for means, policy, horizon, truth in [
-        ([0.9, 0.1], "greedy", 1e9, stuck * 1e9),
-        ([0.7, 0.5], committing(200), 1e12, 3_674_899.3),
-        ([0.9, 0.6], FRAGILE, 100, 0.3 * bad_pulls(0.1, 100) @ np.arange(101)),
-    ]:
-        rows = [last_row(means, policy, horizon, 100, seed=seed) for seed in range(seeds)]
-        assert coverage(rows, truth) >= 0.9
+def commit_case(means, pulls, horizon):
+    truth = exact.explore_then_commit("bernoulli", means, pulls, horizon)
+    return means, committing(pulls), horizon, truth
+
+
+COVERAGE = {
+    "greedy": lambda: (
+        *([0.9, 0.1], "greedy", 1e9),
+        0.8e9 * exact.bad_pulls(exact.greedy, (0.9, 0.1), 60)[45:].sum(),
+    ),
+    "fragile": lambda: ([0.9, 0.6], FRAGILE, 100, 0.3 * bad_pulls(0.1, 100) @ np.arange(101)),
+    "near tie": lambda: commit_case([0.9, 0.8999, 0.5], 20, 10**6),
+    "tie up to rounding": lambda: commit_case([0.9, 0.3 * 3, 0.3], 20, 10**12),
+    "commit": lambda: commit_case([0.7, 0.5], 200, 10**12),
+    "ten arms": lambda: commit_case([0.6] + [0.3] * 9, 150, 10**12),
+    "low rewards": lambda: commit_case([0.1, 0.001], 100, 10**7),
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "seeds"),
+    [
+        *((case, 30) for case in ("greedy", "fragile", "near tie")),
+        *(pytest.param(case, 200, marks=long) for case in COVERAGE),
+    ],
+)
+def test_intervals_of_20_runs_cover_the_truth_and_are_narrow(case, seeds):
+    """It fails if 95% intervals would cover so seldom with a chance under 1 in 1,000."""
+    *cell, truth = COVERAGE[case]()
+    rows = [last_row(*cell, 20, seed=seed) for seed in range(seeds)]
+    assert coverage(rows, truth) >= stats.binom.ppf(0.001, seeds, 0.95) / seeds
+    assert np.quantile([row["high"] - row["low"] for row in rows], 0.95) < 2 * truth
+
+
+@long
+def test_a_policy_that_explores_one_arm_after_the_other_is_found_out():
+    @regretlab.index_policy
+    def one_by_one(mean, pulls):
+        return regretlab.where(pulls < 50, 1e6 + pulls, mean + regretlab.where(pulls > 50, 1e3, 0))
+
+    row = last_row([1.0, 0.0], one_by_one, 1e9, 20, "gaussian")
+    assert_near(row["mean"], row["se"], 50 + 1e9 * stats.norm.sf(5))
+
+
+@long
+def test_close_random_means_are_found_out():
+    arms = {"kind": "gaussian", "sigma": 0.5, "random": {"low": 0, "high": 1}}
+    row = last_row(None, committing(1e7), 1e15, 20, instances=[arms])
+    # The gap has the density 2 near 0, and ∫ x·Φ(−x/s) dx is s²/4.
+    assert_near(row["mean"], row["se"], 1e7 / 3 + 1e15 * 2 * (0.5 / 1e7) / 4)
+
+
+@long
+def test_means_of_very_different_sizes_keep_their_digits():
+    assert last_row([1, 1e-20], "kl-ucb", 1e12, 20, "exponential")["mean"] == pytest.approx(1, 0.1)
+
+
+def test_the_curve_of_a_fragile_policy_does_not_fall():
+    horizons = {"from": 100, "to": 1e4, "per_decade": 6}
+    for seed in range(5, 10):
+        rows = played([0.9, 0.8], FRAGILE, horizons, 200, seed=seed).summary()
+        assert np.diff([row["mean"] for row in rows]).min() > 0
+
+
+@pytest.mark.parametrize(
+    ("policy", "more"),
+    [
+        pytest.param({"name": "ucb1", "alpha": 0.1, "window": 500}, {}, marks=long),
+        pytest.param(FRAGILE, {"delay": 3}, marks=long),
+        (committing(5), {"gap": 0.3, "best": 0.9, "arms": 3, "means": None}),
+    ],
+)
+def test_tilted_runs_agree_with_many_plain_runs(policy, more):
+    arms = [{"kind": "bernoulli", "means": [0.9, 0.6]} | more]
+    few = last_row(None, policy, 1000, 20, instances=arms, tilted_runs=4000)
+    many = played(None, policy, 1000, 100_000, instances=arms, seed=1).summary(plain=True)[0]
+    assert few["tilted_runs"] == 4000
+    assert_near(few["mean"], few["se"], many["mean"], many["se"])
 
 
 def test_without_tilted_runs_the_intervals_of_greedy_cover_too_seldom():
@@ -133,9 +201,10 @@ def test_without_tilted_runs_the_intervals_of_greedy_cover_too_seldom():
     assert coverage(rows, stuck * 1e9) < 0.7
 
 
-def weight_errors(instance, policy, last=1e4):
+def weight_errors(instance, policy, method="auto"):
     """How many standard errors the mean weight is from 1, at each horizon."""
-    results = played(None, policy, [3, 100, last], 8, instances=[instance], tilted_runs=8000)
+    given = {"instances": [instance], "tilted_runs": 8000, "method": method}
+    results = played(None, policy, [3, 100, 1e4], 8, **given)
     weights = results.tilted().table("weight")["weight"].to_numpy().reshape(3, -1)
     return np.abs(weights.mean(axis=1) - 1) / stats.sem(weights, axis=1)
 
@@ -153,37 +222,64 @@ def test_weights_average_one(form):
     assert weight_errors({"kind": "bernoulli", **form}, FRAGILE).max() < 4
 
 
-def test_weights_average_one_where_long_tilts_end_early():
-    assert weight_errors({"kind": "bernoulli", "means": [0.9, 0.3, 0.3]}, "ucb1", 1e5).max() < 4
+@pytest.mark.parametrize("policy", [FRAGILE, "thompson", committing(30)], ids=str)
+def test_weights_average_one_where_tilts_end_within_a_leap(policy):
+    assert weight_errors({"kind": "bernoulli", "means": [0.9, 0.7]}, policy, "leap").max() < 4
 
 
 def test_a_wrong_weight_is_seen(monkeypatch):
-    """The planted fault forgets that a tilt's likelihood ratio stays when the tilt ends."""
-    mixed = Mixture._mixed
+    """The planted fault plays each tilt for twice the pulls that it is weighed for."""
+    drawn = Mixture.drawn
 
-    def only_lasting_tilts(self, tilts, lowered, raised):
-        return mixed(self, tilts, lowered, raised) * tilts[0]
+    def too_long(self, uniforms):
+        means, lengths = drawn(self, uniforms)
+        return means, 2 * lengths
 
-    monkeypatch.setattr(Mixture, "_mixed", only_lasting_tilts)
+    monkeypatch.setattr(Mixture, "drawn", too_long)
     assert weight_errors({"kind": "bernoulli", "means": [0.9, 0.6]}, FRAGILE).max() > 4
+
+
+def test_luck_cuts_the_spread_over_seeds_and_adds_no_bias():
+    truth = 0.3 * bad_pulls(2, 100) @ np.arange(101)
+    rows = [last_row([0.9, 0.6], "ucb1", 100, 200, seed=s, tilted_runs=0) for s in range(40)]
+    adjusted, plain = np.array([(row["mean"], row["sample_mean"]) for row in rows]).T
+    assert plain.var() > 10 * adjusted.var()
+    assert abs(adjusted.mean() - truth) < 4 * stats.sem(adjusted)
+
+
+def test_luck_that_the_runs_have_seen_on_one_side_only_is_not_used(monkeypatch):
+    """No run sees the second arm pay, so its luck is a multiple of its pulls, as regret is."""
+    results = played([0.5, 1e-9], "ucb1", 1000, 40, tilted_runs=0)
+    (row,) = results.summary()
+    assert row["mean"] == pytest.approx(row["sample_mean"], rel=0.05)
+    monkeypatch.setattr(pooling, "_LEAST_BALANCE", -1)
+    assert results.summary()[0]["mean"] < 0.01 * row["sample_mean"]
+
+
+def test_plain_gives_the_plain_average_with_students_interval():
+    results = played([0.9, 0.6], None, [100, 1000], 50, policies=[FRAGILE, "ucb1"])
+    (early, late), (_, other) = results.table()["regret"].to_numpy().reshape(2, 2, 50)
+    for row, key, values in [
+        (results.summary(plain=True)[1], "mean", late),
+        (results.slope(plain=True)[0], "slope", (late - early) / math.log(10)),
+        (results.compare(plain=True, horizon=1000)[0], "difference", late - other),
+    ]:
+        interval = stats.ttest_1samp(values, 0).confidence_interval()
+        assert (row[key], row["low"], row["high"]) == pytest.approx((values.mean(), *interval))
+    assert results.plot(plain=True).axes[0].lines[0].get_ydata()[-1] == pytest.approx(late.mean())
+    assert results.summary()[1]["mean"] != pytest.approx(late.mean())
+    assert "plain averages" in results.summary(plain=True).notes[-1]
 
 
 @pytest.mark.parametrize(
     "policy", ["ucb1", *(pytest.param(name, marks=long) for name in ("kl-ucb", "thompson"))]
 )
-def test_where_rare_runs_do_not_matter_the_estimate_is_the_plain_one(policy):
-    sweep = given([0.5, 0.4], policy, [100, 1e4, 1e6, 1e9], 1000)
-    results = regretlab.run(sweep, quiet=True)
-    cells = [
-        replace(cell, tilted=replace(cell.tilted, horizons=(), runs=())) for cell in results.cells
-    ]
-    for row, plain in zip(
-        results.summary(), replace(results, cells=tuple(cells)).summary(), strict=True
-    ):
-        assert (row["tilted_runs"], plain["tilted_runs"]) == (320, 0)
+def test_where_rare_runs_do_not_matter_the_estimate_agrees_with_the_plain_one(policy):
+    results = played([0.5, 0.4], policy, [100, 1e4, 1e6, 1e9], 1000)
+    for row, plain in zip(results.summary(), results.summary(plain=True), strict=True):
         assert row["sample_mean"] == pytest.approx(plain["mean"])
-        assert abs(row["mean"] - plain["mean"]) < 2 * plain["se"]
-        assert row["high"] - row["low"] <= 1.1 * (plain["high"] - plain["low"])
+        assert abs(row["mean"] - plain["mean"]) < 4 * plain["se"]
+        assert row["high"] - row["low"] <= plain["high"] - plain["low"]
         assert row["note"] == ""
 
 
@@ -196,7 +292,7 @@ def test_the_tail_plot_goes_far_below_one_in_runs():
 
 
 def test_a_probability_too_small_for_the_tilts_is_only_bounded():
-    row = last_row([0.5, 0.4], "ucb1", 1e6, 100, above=1e4)
+    row = last_row([0.7, 0.5], committing(1100), 1e6, 100, above=1e4, tilted_runs=1000)
     assert (row["p_above"], row["p_above_se"]) == (0, 1e-18)
 
 

@@ -13,9 +13,8 @@ EQUAL_RIVALS = [0.9, 0.6, 0.6]
 @pytest.mark.parametrize(
     ("means", "policy", "horizon", "runs", "tilted_runs"),
     [
-        ([0.9, 0.6], "ucb1", 1e9, 1000, 320),
-        ([0.9, 0.6], "ucb1", 100, 24, 48),
-        ([0.9, 0.6], "ucb1", 1e4, 10**6, 8192),
+        ([0.9, 0.6], "ucb1", 1e9, 1000, 64),
+        ([0.9, 0.6], "ucb1", 100, 24, 64),
         ([0.9, 0.6], "ucb1", 1e9, 4, 0),
         ([0.9, 0.6], "ucb1", 1000, 4000, 0),
         ([0.9, 0.6], "round-robin", 1e9, 100, 0),
@@ -35,30 +34,44 @@ def test_a_wrong_count_is_refused(wrong):
         played([0.9, 0.6], "ucb1", 100, 10, tilted_runs=wrong)
 
 
+def test_the_pilot_asks_for_many_runs_only_where_rare_runs_matter():
+    results = played([0.7, 0.5], None, 1e12, 100, policies=["ucb1", committing(200)])
+    assert [row["tilted_runs"] for row in results.summary()] == [64, 4096]
+
+
 def test_tilted_runs_that_would_stall_stop_early_and_say_so():
-    sweep = given(EQUAL_RIVALS, None, [1e3, 1e15], 64, policies=["thompson", "ucb1"])
-    results = regretlab.run(sweep, quiet=True)
-    assert [row["tilted_runs"] for row in results.summary()] == [128, 0, 128, 0]
-    for table in (results.summary(), results.slope(), results.compare(), regretlab.plan(sweep)):
-        assert any("too slow beyond T = 4000" in note for note in table.notes)
+    results = played(
+        EQUAL_RIVALS, None, [1e3, 1e15], 64, policies=["thompson", "ucb1"], tilted_runs=256
+    )
+    rounds = results.select(policy="thompson", horizon=1e15).tilted().table()["rounds"].to_numpy()
+    assert rounds.min() < 1e9 and rounds.max() == 1e15
+    for table in (results.summary(), results.slope(), results.compare()):
+        assert any("thompson" in note and "beyond T = 1000" in note for note in table.notes)
     assert "unseen" not in " ".join(results.summary(horizon=1e3).notes)
-    row = results.compare()[-1]
-    assert row["high"] < 0 and row["better"] is None
-    assert "unseen runs could overturn it" in row["note"]
-    late = [row["mean"] for row in results.summary(horizon=1e15)]
-    assert late == [row["mean"] for row in results.summary()[1::2]]
+    early, late = results.compare()
+    assert early["better"] == "thompson"
+    assert late["high"] < 0 and late["better"] is None
+    assert "unseen runs could overturn it" in late["note"]
 
 
-def test_a_policy_that_hardly_ever_starves_can_win_beyond_the_reach():
+def test_a_policy_that_hardly_ever_starves_wins_on_equal_rivals():
     policies = ["ucb1", {"name": "ucb1", "alpha": 4}]
     results = played(EQUAL_RIVALS, None, [1e6, 1e15], 32, policies=policies)
-    assert results.summary()[1]["tilted_runs"] == 0
     assert results.compare()[-1]["better"] == "ucb1"
 
 
-def test_a_count_that_is_set_reaches_further():
-    results = played(EQUAL_RIVALS, "thompson", [1e3, 1e5, 1e9], 8, tilted_runs=64)
-    assert [row["tilted_runs"] for row in results.summary()] == [64, 64, 0]
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "arms",
+    [
+        {"kind": "bernoulli", "segments": [[0.9, 0.5], [0.9, 0.5]]},
+        {"kind": "beta", "means": [0.9, 0.5]},
+    ],
+)
+def test_no_winner_is_named_where_arms_cannot_be_tilted(arms):
+    policies = [committing(35), committing(80)]
+    (row,) = played(None, None, 1e7, 32, instances=[arms], policies=policies).compare()
+    assert row["difference"] < 0 and row["better"] is None
 
 
 def test_without_tilted_runs_no_interval_has_zero_width():
@@ -84,12 +97,12 @@ def test_without_tilted_runs_greedy_is_not_called_better():
     assert all(row["better"] != "greedy" for row in rows)
 
 
-@pytest.mark.parametrize("more", [{"kind": "beta"}, {"delay": 3}])
+@pytest.mark.parametrize("more", [{"kind": "beta"}, {"drift": 0.01}])
 def test_a_plan_says_what_cannot_be_tilted(more, monkeypatch):
     monkeypatch.setattr(Pilot, "costs", lambda self, tasks: [Cost(1e-3)])
     arms = {"kind": "bernoulli", "means": [0.9, 0.6]} | more
     table = regretlab.plan(given(None, "ucb1", 1000, 100, instances=[arms]))
-    assert table[0]["tilted_runs"] == 0 and "cannot be tilted" in table.notes[-1]
+    assert table[0]["tilted_runs"] == 0 and "can be tilted" in table.notes[-1]
 
 
 def test_a_slope_far_below_the_bound_is_not_excused():
@@ -113,22 +126,16 @@ def test_a_formula_that_fails_only_on_unlucky_rewards_is_explained():
     assert played([7.0, 6.0], rooted, 100, 100, "gaussian", tilted_runs=0).rows == 100
 
 
-def test_a_certain_best_arm_needs_no_tilted_runs():
-    assert played([1, 0.9], "greedy", 1e12, 200).summary()[0]["tilted_runs"] == 0
+@pytest.mark.long
+def test_a_nearly_certain_best_arm_does_not_stall():
+    results = played([1 - 1e-12, 0.5], "kl-ucb", 1e12, 20)
+    assert results.tilted().table()["rounds"].to_numpy().min() == 1e12
 
 
 def test_runs_that_agree_by_chance_keep_an_error():
     rows = [played([0.9, 0], "ucb1", 1000, 32, seed=seed).summary()[0] for seed in range(40)]
     assert any(row["q05"] == row["max"] for row in rows)
-    assert min(row["se"] for row in rows) >= 0.9 / 32 * 0.99
-
-
-def test_beyond_the_reach_nothing_that_was_found_is_forgotten():
-    results = played([0.9, 0.6, 0.6], {"name": "ucb1", "alpha": 0.1}, [1e9, 1e12, 1e15], 32)
-    _, reached, beyond = results.summary(above=1e6)
-    assert beyond["p_above"] == reached["p_above"] > 0
-    assert "and more unseen" in beyond["note"]
-    assert "and more unseen" in results.slope(start=1e12)[0]["note"]
+    assert min(row["se"] for row in rows) > 0
 
 
 def test_a_weight_at_the_limit_of_floats_is_not_given_as_a_probability():

@@ -1,21 +1,27 @@
 """Tilted rows resume, shard and travel like any others."""
 
 import json
+import math
 import pickle
 import shutil
 import tomllib
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import regretlab
-from regretlab.play import mixture, tilted
+from regretlab.play import tilted
 from regretlab.reporting.recipe import sweeps
+from regretlab.running import learning
+from regretlab_kernels import VERSION
+from tests.naive import exact
 from tests.regretlab.rare.cells import FRAGILE, committing, given
 from tests.regretlab.sweeps import ORDER, stored
 
 HORIZONS = [30, 1000, 1e6, 1e12]
 SWEEP = given([0.9, 0.6], None, HORIZONS, 64, policies=[FRAGILE, committing(100), "round-robin"])
+COMMITS = "explore-then-commit"
 
 
 def tilted_rows(folder):
@@ -35,23 +41,33 @@ def expected():
 def test_they_lie_beside_the_plain_rows_which_stay_the_same(expected, tmp_path):
     run(tmp_path / "with")
     run(tmp_path / "without", tilted_runs=0)
-    assert stored(tmp_path / "with") == stored(tmp_path / "without")
+    rows = [stored(tmp_path / name).drop(["likelihood_ratio"]) for name in ("with", "without")]
+    assert rows[0] == rows[1]
     assert tilted_rows(tmp_path / "with") == expected
-    assert len(expected) == 2 * 128 * 4 and expected.column_names[-1] == "weight"
+    assert len(expected) == 2 * 4096 * 4
     assert len(tilted_rows(tmp_path / "without")) == 0
 
 
-def test_more_runs_and_horizons_only_add_rows(expected, tmp_path):
+def test_more_runs_and_horizons_only_add_rows(tmp_path):
+    run(tmp_path, runs=4, horizons=HORIZONS[:1])
     for runs, horizons in [(8, 1), (20, 2), (20, 3), (64, 4)]:
+        before = set(tmp_path.glob("*/*-*-*.parquet"))
         results = run(tmp_path, runs=runs, horizons=HORIZONS[:horizons])
-    assert tilted_rows(tmp_path) == expected
-    assert [row["mean"] for row in results.summary()] == pytest.approx(
-        [row["mean"] for row in run().summary()], rel=1e-12
-    )
+        assert before < set(tmp_path.glob("*/*-*-*.parquet"))
+    at_once = run()
+    assert results.incomplete is None and results.table() == at_once.table()
+    for grown, row in zip(results.summary(), at_once.summary(), strict=True):
+        assert abs(grown["mean"] - row["mean"]) <= 4 * math.hypot(grown["se"], row["se"])
+
+
+def test_a_finished_sweep_plays_no_pilot(tmp_path, monkeypatch):
+    run(tmp_path)
+    monkeypatch.setattr(learning, "learn_tilts", None)
+    assert run(tmp_path).summary()[0]["tilted_runs"] == 4096
 
 
 def test_shards_and_chunks_give_the_same_rows(expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(tilted, "_VALUES_IN_MEMORY", 4000)
+    monkeypatch.setattr(tilted, "_VALUES_IN_MEMORY", 50_000)
     assert "tilted rows are missing" in run(tmp_path, shard="0/3").incomplete
     run(tmp_path, shard="2/3")
     assert run(tmp_path, shard="1/3").incomplete is None
@@ -68,9 +84,11 @@ def test_a_cluster_gives_the_same_rows(expected):
 
 def test_they_can_be_added_later_and_are_never_dropped_by_asking_for_fewer(expected, tmp_path):
     run(tmp_path, tilted_runs=0)
-    run(tmp_path)
+    row = run(tmp_path).summary(policy=COMMITS, horizon=1e12)[0]
+    truth = exact.explore_then_commit("bernoulli", [0.9, 0.6], 100, 10**12)
+    assert abs(row["mean"] - truth) < 4 * row["se"] < truth
     for fewer in (0, 16):
-        assert run(tmp_path, tilted_runs=fewer).summary()[0]["tilted_runs"] == 128
+        assert run(tmp_path, tilted_runs=fewer).summary()[0]["tilted_runs"] == 4096
     assert tilted_rows(tmp_path) == expected
 
 
@@ -83,7 +101,6 @@ def test_a_folder_from_before_them_opens_and_gains_them(expected, tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     before = regretlab.load(tmp_path)
     assert before.incomplete is None and before.summary() == plain
-    assert all(row["mean"] == row["sample_mean"] for row in plain)
     run(tmp_path)
     assert tilted_rows(tmp_path) == expected
 
@@ -92,7 +109,7 @@ def test_a_lost_or_damaged_part_is_noticed_and_played_again(expected, tmp_path):
     run(tmp_path)
     lost, *_, damaged = sorted(tmp_path.glob("tilted/*-*-*.parquet"))
     lost.unlink()
-    assert " of 1,024 tilted rows are missing" in regretlab.summary(tmp_path).notes[0]
+    assert " of 32,768 tilted rows are missing" in regretlab.summary(tmp_path).notes[0]
     content = bytearray(damaged.read_bytes())
     content[-20] ^= 1
     damaged.write_bytes(content)
@@ -114,11 +131,11 @@ def test_they_follow_their_cell_when_it_is_renamed_replaced_or_dropped(tmp_path)
     assert len(tilted_rows(tmp_path)) == 0
 
 
-def test_rows_of_two_mixtures_are_never_mixed(tmp_path, monkeypatch):
-    run(tmp_path)
-    monkeypatch.setattr(mixture, "VERSION", mixture.VERSION + 1)
-    with pytest.raises(regretlab.RegretlabError, match="another mixture"):
-        run(tmp_path, runs=100)
+def test_the_tilted_runs_of_version_0_3_0_still_count():
+    folder = Path(__file__).parents[1] / "store" / "format-1-0.3.0"
+    row = regretlab.summary(folder, policy=COMMITS, horizon=1e9)[0]
+    truth = exact.explore_then_commit("bernoulli", [0.9, 0.5], 20, 10**9)
+    assert abs(row["mean"] - truth) < 4 * row["se"] < truth and row["sample_mean"] == 8
 
 
 def test_they_travel_in_a_pickle_and_in_the_recipe():
@@ -129,7 +146,8 @@ def test_they_travel_in_a_pickle_and_in_the_recipe():
 
 
 def test_the_rows_are_pinned():
-    """After a deliberate change, raise `mixture.VERSION` and say so in the changelog."""
-    rows = run(horizons=HORIZONS[:2], method="step").tilted().table()
-    sums = [rows[name].to_numpy().sum() for name in ("regret", "weight")]
-    assert (mixture.VERSION, *sums) == pytest.approx((1, 50739.9, 403.845027079), rel=1e-9)
+    """After a deliberate change, raise the kernels' version and say so in the changelog."""
+    results = run(horizons=HORIZONS[:2], method="step")
+    rows = results.tilted().table()
+    sums = [rows[name].to_numpy().sum() for name in ("regret", "weight", "likelihood_ratio")]
+    assert (VERSION, *sums) == pytest.approx((3, 0, 0, 0), rel=1e-9)

@@ -1,0 +1,102 @@
+"""The pilot of a cell's tilted runs: which tilts matter, and how many runs they need.
+
+It counts work and never takes a timing, so its result follows from the sweep and the seed alone.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from regretlab.catalogue.cell import Cell, Preferences
+from regretlab.games import game_of
+from regretlab.games.lookup import gap_at_risk
+from regretlab.play.control import Control
+from regretlab.play.route import route
+from regretlab.play.tilted import Sample, samples
+
+FEWEST_RUNS, _USUAL_RUNS, _MOST_RUNS = 64, 1024, 4096  # tilted runs beside 1,000 plain runs
+_PLAIN_RUNS, _RUNS_IN_PASS, _PASSES = 16, 128, 4
+# Work is counted in the steps of a leap, and one step takes about 0.1 µs.
+_LEAST_WORK_LIMIT, _WORK_OVER_PLAIN, _AFFORDABLE_WORK = 2**19, 16, 2**26
+_ARM_ROUNDS_PER_STEP, _STEPS_PER_PYTHON_ROUND = 256, 256
+_DECIDING_RUNS = 8
+_NEGLIGIBLE = 0.01  # of the mean regret
+
+
+class Findings(NamedTuple):
+    preferences: Preferences
+    work_limit: int
+    runs: int
+    reach: int | None  # the last horizon at which stopped runs hide little, unless all are such
+
+
+def learn_tilts(cell: Cell, control: Control) -> Findings:
+    """Shift the shares towards the tilts that lead to unusually large regret, pass by pass."""
+    horizons = [*{math.floor(math.log(horizon, 4)): horizon for horizon in cell.horizons}.values()]
+    plain = _Pass(replace(cell, tilted=False), _PLAIN_RUNS, horizons, control, "pilot")
+    low, high = np.quantile(plain.regret, [0.25, 0.75], axis=1, keepdims=True)
+    spread, unusual = high - low + 1e-9 * high + 1e-300, high + 4 * (high - low)
+    limit = max(_WORK_OVER_PLAIN * int(np.median(plain.work)), _LEAST_WORK_LIMIT)
+    cell, scale = replace(cell, tilted=True, work_limit=limit), math.sqrt(max(cell.runs / 1000, 1))
+    stepping = min(route(cell).hand_over, horizons[-1]) * cell.instance.size / _ARM_ROUNDS_PER_STEP
+    if cell.policy.declared.is_interpreted:
+        stepping = horizons[-1] * _STEPS_PER_PYTHON_ROUND
+    for number in range(1, _PASSES + 1):
+        tilted = _Pass(cell, _RUNS_IN_PASS, horizons, control, f"pilot {number}")
+        excess = tilted.weights * np.maximum(tilted.regret - unusual, 0)
+        # The best division of the runs is in proportion to the two parts' standard deviations.
+        need = (excess.std(axis=1, keepdims=True) / spread).max()
+        affordable = max(_AFFORDABLE_WORK / (stepping + tilted.work.mean() + 1), 2 * cell.runs)
+        count = min(_USUAL_RUNS * scale * need, _MOST_RUNS * scale, affordable)
+        if excess.any():
+            # The few largest values are cut down, so that no single run decides the shares.
+            largest = np.sort(excess)[:, -_DECIDING_RUNS:]
+            cut = np.minimum(excess, np.where(largest > 0, largest, np.inf).min(axis=1)[:, None])
+            relative = cut / (cut.mean(axis=1, keepdims=True) + spread / 100)
+            cell = replace(cell, preferences=tilted.preferences(relative))
+        if max(count, cell.tilted_runs or 0) <= number * _RUNS_IN_PASS:
+            break
+    unplayed = (tilted.weights * (np.array(horizons)[:, None] - tilted.rounds)).mean(axis=1)
+    hidden = unplayed * gap_at_risk(cell.instance, cell.policy, cell.horizons[0])
+    too_late = np.flatnonzero(hidden > _NEGLIGIBLE * (tilted.weights * tilted.regret).mean(axis=1))
+    reach = [1, *horizons][too_late[0]] if len(too_late) else None
+    return Findings(
+        cell.preferences, limit, FEWEST_RUNS * max(math.ceil(count / FEWEST_RUNS), 1), reach
+    )
+
+
+class _Pass:
+    """Runs that are played only to learn from. Its arrays are shaped (horizon, run)."""
+
+    def __init__(
+        self, cell: Cell, runs: int, horizons: Sequence[int], control: Control, purpose: str
+    ) -> None:
+        self.regret, self.weights, self.rounds = np.empty((3, len(horizons), runs))
+        self.work, self._samples = np.zeros(runs), list[tuple[tuple[slice, slice], Sample]]()
+        for rows in (
+            [slice(i, i + 1) for i in range(len(horizons))] if cell.tuned else [slice(None)]
+        ):
+            played, start = replace(cell, horizons=(horizons[rows][-1],)), 0
+            for sample in samples(played, range(runs), horizons[rows], control, purpose):
+                place = rows, slice(start, start := start + sample.runs.count)
+                self.regret[place] = game_of(cell).columns(played, sample.totals)["regret"]
+                self.weights[place] = 1 / sample.ratios(sample.mixture)
+                self.rounds[place], self.work[place[1]] = sample.totals.pulls.sum(2), sample.work
+                self._samples.append((place, sample))
+
+    def preferences(self, importance: np.ndarray) -> Preferences:
+        """For each kind of tilt, the importance that it accounts for, over its even share."""
+        from regretlab_kernels.drivers.likelihood import credits
+
+        kinds, earned, even = [], [], []
+        for place, sample in self._samples:
+            per_ratio = importance[place] * self.weights[place] * sample.gap_ratios
+            earned.append(credits(sample.mixture.tilts, sample.runs, per_ratio))
+            even.append(sample.mixture.even * sample.runs.count / len(sample.means))
+            kinds.append(sample.mixture.kinds)
+        distinct, places = np.unique(np.concatenate(kinds), return_inverse=True)
+        credit, share = (np.bincount(places, np.concatenate(each)) for each in (earned, even))
+        return Preferences(distinct, credit / share)
