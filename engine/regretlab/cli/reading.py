@@ -188,6 +188,7 @@ def plot(
         theory=theory,
         highlight=highlight,
         out=out,
+        plain=plain,
         **scales,
     )
     _announce(out, results.incomplete)
@@ -205,7 +206,7 @@ def report(
     """Write one self-contained HTML page."""
     out = out or folder / "report.html"
     results = regretlab.load(folder).select(instance, policy, horizon)
-    results.report(out)
+    results.report(out, plain=plain)
     _announce(out, results.incomplete)
 
 

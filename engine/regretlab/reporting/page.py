@@ -148,6 +148,7 @@ def _drawings(results: StoredRows) -> Iterator[Drawing]:
         words = [
             w for key, given in arguments.items() for v in listed(given) for w in (f"--{key}", v)
         ]
+        words += ["--plain"] * results.plain
         yield Drawing(shlex.join(words), caption, base64.b64encode(svg.getvalue()).decode())
 
 

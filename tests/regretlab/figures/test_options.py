@@ -11,7 +11,7 @@ import regretlab
 from regretlab.games.lookup import expected_best_mean
 from tests.regretlab.figures.test_parameters import lines
 from tests.regretlab.labels import labelled_sweep
-from tests.regretlab.sweeps import sweep
+from tests.regretlab.sweeps import command, sweep
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -103,6 +103,21 @@ def test_a_box_has_the_quartiles_the_chosen_whiskers_and_the_mean(results):
     heights = np.concatenate([line.get_ydata() for line in axes.lines])
     assert [heights.min(), heights.max()] == [regret.min(), regret.max()]
     assert heights[-1] == pytest.approx(results.summary(policy="ucb1")[-1]["mean"])
+
+
+def test_a_figure_or_report_of_plain_averages_says_so(results, tmp_path):
+    figure = results.plot(plain=True)
+    assert lines(figure.axes[0])["ucb1"][:, 1] == pytest.approx(
+        column(results, "regret").mean((1, 2))
+    )
+    assert "plain averages" in figure.get_suptitle()
+    assert "plain averages" not in results.plot().get_suptitle()
+    for name, out in {"plot": tmp_path / "a.svg", "report": tmp_path / "a.html"}.items():
+        assert (
+            command(name, results.folder, "--plain", "--horizon", 100, "--out", out).returncode == 0
+        )
+        assert "plain averages" in out.read_text(encoding="utf-8")
+    assert "--kind tail --plain" in out.read_text(encoding="utf-8")
 
 
 def test_evenly_spaced_horizons_get_linear_axes(results):
