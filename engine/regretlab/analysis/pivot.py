@@ -1,10 +1,8 @@
 """Tables for a paper: a row for each policy, and a column for each instance."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from statistics import NormalDist
 
 from regretlab.analysis.compare import compare
 from regretlab.analysis.expectation import means
@@ -57,9 +55,7 @@ def mean_table(results: StoredRows, bold: bool = False) -> Table:
     at_horizon = f" at T = {number(min(horizons))}" if len(horizons) == 1 else ""
     title = f"Mean {' or '.join(sorted(scores))} ± standard error{at_horizon}"
     footnotes = [f"{mark} {FOOTNOTES[mark]}" for mark in sorted(marks_used)]
-    return _table(
-        rows.values(), columns, title, general_notes(results) + footnotes + [BOLD_MEANING] * bold
-    )
+    return _table(rows.values(), columns, title, general_notes(results) + footnotes, bold)
 
 
 def slope_table(
@@ -78,7 +74,6 @@ def slope_table(
     columns: Columns = {}
     windows, used = defaultdict(set), dict[str, str]()
     fits = [fit for fit in fits if fit["slope"] is not None]
-    best = _best_slopes(fits) if bold else set()
     for fit in fits:
         label = fit["instance"]
         key = _with_details(label, ["slope"] * (label == "policy"))
@@ -90,7 +85,7 @@ def slope_table(
         }
         used |= marks
         text = with_error(fit["slope"], fit["se"])
-        rows[fit["policy"]][key] = _entry(text, "".join(marks), (label, fit["policy"]) in best)
+        rows[fit["policy"]][key] = _entry(text, "".join(marks), bold and _may_be_least(fit, fits))
         windows[f"from T = {number(fit['from'])} to {number(fit['to'])}"].add(fit["policy"])
         for constant, name in THEORY.items():
             if fit[constant] is not None:
@@ -103,13 +98,11 @@ def slope_table(
             f"Fitted {window}: {', '.join(sorted(names))}." for window, names in windows.items()
         ]
     known = [row for row in constants.values() if len(row) > 1]
-    return _table(
-        [*rows.values(), *known], columns, title, [*notes, *used.values(), *[BOLD_MEANING] * bold]
-    )
+    return _table([*rows.values(), *known], columns, title, [*notes, *used.values()], bold)
 
 
 def _best_means(results: StoredRows, cells: Sequence[CellRecord]) -> set[str]:
-    """The policy with the least mean, and those that `compare` does not put behind it."""
+    """The policy with the least mean, and those whose paired difference from it may be 0."""
 
     def rank(cell: CellRecord) -> tuple[bool, float]:  # A capped mean is too low.
         (estimate,) = means(results, cell, game_of(cell).score)
@@ -117,25 +110,16 @@ def _best_means(results: StoredRows, cells: Sequence[CellRecord]) -> set[str]:
 
     best = min(cells, key=rank).policy.label
     rows = compare(replace(results, cells=tuple(cells)), baseline=best) if cells[1:] else ()
-    return {best} | {row["policy"] for row in rows if row["better"] != best}
+    return {best} | {row["policy"] for row in rows if (row["low"] or 0) <= 0}
 
 
-def _best_slopes(fits: Sequence[Row]) -> set[tuple[str, str]]:
-    """The labels of each instance's least slope, and of those that are not significantly larger.
+def _may_be_least(fit: Row, fits: Sequence[Row]) -> bool:
+    """Whether a slope's interval reaches that of its instance's least slope.
 
-    The windows may differ, so runs are not paired. The level is 5%, with Bonferroni's correction.
+    The windows may differ, so the runs are not paired.
     """
-    by_instance, best = defaultdict(list), set()
-    for fit in fits:
-        by_instance[fit["instance"]].append(fit)
-    for instance, own in by_instance.items():
-        least = min(own, key=lambda fit: fit["slope"])
-        z = NormalDist().inv_cdf(1 - 0.025 / max(1, len(own) - 1))
-        for fit in own:
-            errors = [math.inf if each["se"] is None else each["se"] for each in (fit, least)]
-            if fit["slope"] - least["slope"] <= z * math.hypot(*errors):
-                best.add((instance, fit["policy"]))
-    return best
+    least = min((f for f in fits if f["instance"] == fit["instance"]), key=lambda f: f["slope"])
+    return None in (fit["low"], least["high"]) or fit["low"] <= least["high"]
 
 
 def _entry(text: str, marks: str, bold: bool) -> Number:
@@ -150,7 +134,9 @@ def _with_details(label: str, details: Sequence[str]) -> str:
     return f"{label} ({', '.join(details)})" if details else label
 
 
-def _table(rows: Iterable[Row], columns: Columns, title: str, notes: Sequence[str]) -> Table:
+def _table(
+    rows: Iterable[Row], columns: Columns, title: str, notes: list[str], bold: bool
+) -> Table:
     """If the headings are too wide, the name that they share moves to the title."""
     keys, bases = list(columns), {instance.base for instance, _ in columns.values()}
     headings = [
@@ -164,5 +150,5 @@ def _table(rows: Iterable[Row], columns: Columns, title: str, notes: Sequence[st
         ({key: row.get(key) for key in ("policy", *keys)} for row in rows),
         ["policy", *map(TableColumn, keys, headings)],
         title=title,
-        notes=notes,
+        notes=[*notes, BOLD_MEANING] if bold else notes,
     )

@@ -1,7 +1,6 @@
 """The commands that read results."""
 
 import re
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,15 +38,6 @@ Horizons = Annotated[
 ]
 
 Label = Annotated[str | None, Option(metavar="LABEL", help="Needed if there are several.")]
-
-
-class Kind(StrEnum):
-    CURVE = "curve"
-    SLOPE = "slope"
-    GAP = "gap"
-    TAIL = "tail"
-    PULLS = "pulls"
-    BOX = "box"
 
 
 @app.command()
@@ -139,7 +129,7 @@ def compare(
 @app.command()
 def plot(
     folder: Folder,
-    kind: Annotated[Kind, Option(help="What to draw.")] = Kind.CURVE,
+    kind: Annotated[str, Option(help="curve, slope, gap, tail, pulls or box.")] = "curve",
     x: Annotated[
         list[str] | None,
         Option("--x", metavar="PARAMETER", help="horizon, complexity or a swept parameter."),

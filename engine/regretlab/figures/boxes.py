@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from regretlab.analysis.expectation import means
 from regretlab.analysis.metrics import run_values
 from regretlab.figures import style
-from regretlab.figures.at_horizon import at_one_horizon
+from regretlab.figures.chart import by_instance
 from regretlab.figures.options import Options
 from regretlab.figures.points import cells_with_metric
 from regretlab.figures.scales import scale_to_fit
@@ -26,7 +26,7 @@ OUTLIERS = {"marker": ".", "markersize": 2.5, "linestyle": "", "alpha": 0.6, "ma
 
 
 def box(results: StoredRows, options: Options) -> Figure:
-    chart, panels = at_one_horizon(results, cells_with_metric(results, options.y), "", options)
+    chart, panels = by_instance(results, cells_with_metric(results, options.y), options)
     levels = [100 * level for level in options.quantiles]
     for axes, cells in panels:
         column, sizes = options.y or game_of(cells[0]).score, []

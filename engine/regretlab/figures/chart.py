@@ -1,6 +1,7 @@
 """Builds a figure of stored results, with a panel for each group of cells and one legend."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +11,12 @@ from numpy.typing import ArrayLike
 
 from regretlab.analysis.metrics import METRICS, Point
 from regretlab.analysis.reading import capped_horizons
-from regretlab.analysis.selection import cells_with_rows, general_notes
+from regretlab.analysis.selection import (
+    at_last_shared_horizon,
+    cells_by_instance,
+    cells_with_rows,
+    general_notes,
+)
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix
 from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
@@ -155,14 +161,26 @@ class Chart:
 
     def _draw_theory(self) -> None:
         """A line that no panel shows is named in the notes, and not in the legend."""
-        in_sight: dict[str, bool] = {}
-        for axes, named in self._theory.items():
-            names, lines = zip(*named, strict=True)
-            for name, seen in zip(names, theory.add_lines(axes, lines), strict=True):
-                in_sight[name] = in_sight.get(name) or seen
-        for name in (name for name, seen in in_sight.items() if not seen):
+        seen = {
+            name for axes, lines in self._theory.items() for name in theory.add_lines(axes, lines)
+        }
+        for name in sorted({name for lines in self._theory.values() for name, _ in lines} - seen):
             del self.legend_entries[name]
             self.notes.append(f"Outside the axes: {name}.")
+
+
+def by_instance(
+    results: StoredRows, cells: Sequence[CellRecord], options: Options, *, over_time: bool = False
+) -> tuple[Chart, Iterator[tuple[Axes, list[CellRecord]]]]:
+    """A chart with a panel for each instance, and its cells at all horizons or at a shared one."""
+    groups = cells_by_instance(replace(results, cells=tuple(cells)))
+    titles = [group[0].instance.label for group in groups]
+    if not over_time:
+        groups = list(map(at_last_shared_horizon, groups))
+        titles = list(map(title_with_horizon, titles, (group[0].horizons for group in groups)))
+    chart = Chart(results, titles, "horizon T" if over_time else "", "", options)
+    chart.note_cells([cell for group in groups for cell in group], "the rows shown")
+    return chart, zip(chart.panels, groups, strict=True)
 
 
 def title_with_horizon(name: str, *spans: Sequence[int]) -> str:

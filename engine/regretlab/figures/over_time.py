@@ -1,8 +1,7 @@
 """Figures against the horizon."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,11 +10,10 @@ from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import means
 from regretlab.analysis.metrics import METRICS, PER_ROUND, run_quantiles
-from regretlab.analysis.selection import cells_by_instance
 from regretlab.analysis.slope import cells_with_regret_curves, local_slopes
 from regretlab.common.estimates import Matrix
 from regretlab.figures import style
-from regretlab.figures.chart import Chart, metric_label
+from regretlab.figures.chart import Chart, by_instance, metric_label
 from regretlab.figures.options import Options
 from regretlab.figures.points import cells_with_metric, points_of
 from regretlab.figures.scales import scale_to_fit, scale_to_spacing
@@ -34,7 +32,8 @@ BREAK: style.LineStyle = {"color": "0.35", "linestyle": (0, (4, 3)), "linewidth"
 def curve(results: StoredRows, options: Options) -> Figure:
     """A metric against the horizon. By default it is regret, or a best-arm policy's samples."""
     points = points_of(results, cells_with_metric(results, options.y), options.y)
-    chart, panels = _chart(results, [c for c in results.cells if c.key in points], "", options)
+    drawn = [cell for cell in results.cells if cell.key in points]
+    chart, panels = by_instance(results, drawn, options, over_time=True)
     for axes, cells in panels:
         metric = options.y or game_of(cells[0]).score
         horizons = sorted({horizon for cell in cells for horizon in cell.horizons})
@@ -67,10 +66,11 @@ def slope(results: StoredRows, options: Options) -> Figure:
     """The slope of mean regret on ln T between neighbouring horizons."""
     cells_with_regret_curves(results.cells)
     fitted = cells_with_metric(results, "slope")
-    chart, panels = _chart(results, fitted, METRICS["slope"].label, options)
+    chart, panels = by_instance(results, fitted, options, over_time=True)
     for axes, cells in panels:
         horizons = sorted({horizon for cell in cells for horizon in cell.horizons})
         name, bounds = asymptote(cells[0], horizons)
+        axes.set_ylabel(METRICS["slope"].label)
         sizes = []
         for cell in cells:
             ends = _spaced(cell.horizons)
@@ -86,17 +86,6 @@ def slope(results: StoredRows, options: Options) -> Figure:
         _mark_breaks(chart, axes, cells[0], horizons)
         scale_to_fit(axes, sizes)
     return chart.finish()
-
-
-def _chart(
-    results: StoredRows, cells: Sequence[CellRecord], ylabel: str, options: Options
-) -> tuple[Chart, Iterator[tuple[Axes, list[CellRecord]]]]:
-    groups = cells_by_instance(replace(results, cells=tuple(cells)))
-    chart = Chart(
-        results, [group[0].instance.label for group in groups], "horizon T", ylabel, options
-    )
-    chart.note_cells(cells)
-    return chart, zip(chart.panels, groups, strict=True)
 
 
 def _mark_breaks(chart: Chart, axes: Axes, cell: CellRecord, horizons: Sequence[int]) -> None:

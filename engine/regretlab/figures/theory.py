@@ -1,6 +1,6 @@
 """Lines that come from formulas. They are drawn last, so that the data set the axes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,19 +25,18 @@ def asymptote(cell: CellRecord, horizons: Sequence[float]) -> tuple[str, Matrix]
     return f"{name} asymptote", np.where(possible, constant, np.nan)
 
 
-def add_lines(axes: Axes, lines: Sequence[Line2D]) -> list[bool]:
-    """Add lines to a finished panel, and return whether each of them is in sight."""
+def add_lines(axes: Axes, lines: Sequence[tuple[str, Line2D]]) -> Iterator[str]:
+    """Add named lines to a finished panel, and yield the names of those that are in sight."""
     scale = axes.yaxis.get_transform()
     bottom, top = scale.transform(np.array(axes.get_ylim()))
-    heights = [
-        (scale.transform(np.array(each.get_ydata())) - bottom) / (top - bottom) for each in lines
-    ]
-    near = [each for each in heights if not (np.abs(each - 0.5) > 0.5 + MAX_STRETCH).any()]
-    low = np.nanmin(np.hstack([0.04, *near])) - 0.04
-    high = np.nanmax(np.hstack([0.96, *near])) + 0.04
-    limits = scale.inverted().transform(bottom + (top - bottom) * np.array([low, high]))
-    axes.set_ylim(*limits, auto=None)
-    for line in lines:
+    span = top - bottom
+    for name, line in lines:
+        heights = scale.transform(np.array(line.get_ydata()))
+        low, high = np.nanmin(heights), np.nanmax(heights)
+        if bottom - MAX_STRETCH * span <= low and high <= top + MAX_STRETCH * span:
+            held = scale.inverted().transform(np.array([low - 0.04 * span, high + 0.04 * span]))
+            axes.set_ylim(min(held[0], *axes.get_ylim()), max(held[1], *axes.get_ylim()), auto=None)
+        elif high < bottom or top < low:
+            continue
         axes.add_artist(line)  # Unlike plot, this leaves the limits alone.
-    pieces = (np.array([each[:-1], each[1:]]) for each in heights)
-    return [((each.min(axis=0) <= high) & (each.max(axis=0) >= low)).any() for each in pieces]
+        yield name

@@ -59,7 +59,9 @@ def test_no_asymptote_is_drawn_above_the_worst_regret(results):
 )
 def test_an_axis_stretches_only_for_a_line_nearby(heights, limits, in_sight):
     axes = Figure().add_subplot(ylim=(0, 10))
-    assert add_lines(axes, [Line2D([0, 1], np.array(heights, float))]) == [in_sight]
+    assert (
+        list(add_lines(axes, [("a", Line2D([0, 1], np.array(heights, float)))])) == ["a"] * in_sight
+    )
     assert axes.get_ylim() == pytest.approx(limits)
 
 

@@ -41,6 +41,11 @@ def test_every_format_has_its_own_bold(folder):
     assert r"$\mathbf{" + value.replace("±", r"\pm") + "}" in latex and "**" not in latex
 
 
+def test_a_clear_loser_is_not_bold_where_there_are_no_tilted_runs():
+    results = regretlab.run(sweep(horizons=3000, tilted_runs=0))
+    assert [row["two"][0] == "*" for row in results.summary(pivot=True, bold=True)] == [True, False]
+
+
 def test_a_policy_on_its_own_is_the_best(folder):
     (row,) = regretlab.summary(folder, pivot=True, bold=True, policy="round-robin")
     assert row["two"].startswith("**150")
