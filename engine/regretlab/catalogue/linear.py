@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from statistics import NormalDist
 from typing import Annotated, Any, Self
@@ -14,6 +14,7 @@ from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.means import decimal_gaps, even_shares
 from regretlab.common.checks import plain
 from regretlab.common.messages import brief, counted
+from regretlab_kernels.linear_bound import LinearBound, linear_bound
 from regretlab_kernels.parameters import MAX_ARMS, Parameters, Real, Whole
 
 MAX_DIMENSION = 1000
@@ -193,6 +194,12 @@ class LinearMeans:
         drawn = (1 / 3 if self.actions == "cube" else 1) / self.dimension
         sd = length * math.sqrt(np.mean(self.table**2) if len(self.table) else drawn)
         return tuple(sd * NormalDist().inv_cdf(share) for share in even_shares(arms))
+
+
+@lru_cache(maxsize=64)
+def bound_of(form: LinearMeans, sigma: float) -> LinearBound | None:
+    """The lower bound for Gaussian rewards, if all runs and rounds have the same means."""
+    return linear_bound(form.table, decimal_gaps(form.means), sigma) if form.means else None
 
 
 def linear_refusal(policy: Any, instance: Instance) -> str | None:

@@ -12,9 +12,10 @@ import numpy as np
 from pydantic import BeforeValidator, Field, StrictBool, create_model, model_validator
 
 from regretlab.catalogue.entries import Instance, families
-from regretlab.catalogue.linear import Actions, Dimension, LinearMeans, Theta
+from regretlab.catalogue.linear import Actions, Dimension, LinearMeans, Theta, bound_of
 from regretlab.catalogue.means import AnyRandomMeans, Form, GivenMeans
 from regretlab.catalogue.means import decimal_gaps as decimal_gaps
+from regretlab_kernels.linear_bound import LinearBound
 from regretlab_kernels.parameters import (
     MAX_ARMS,
     MAX_HORIZON,
@@ -101,6 +102,13 @@ class Stochastic(Instance):
     def _linear(self) -> LinearMeans:
         keys = self.actions, self.theta, self.contextual, self.arms, self.dimension
         return LinearMeans.checked(*keys)
+
+    @property
+    def linear_bound(self) -> LinearBound | None:
+        """The lower bound for a policy that uses the features. It needs one σ for all arms."""
+        if self.actions is None or self.kind != "gaussian" or self.family.defines("of_arm"):
+            return None
+        return bound_of(self._linear, self.family.sigma)
 
     @property
     def feature_count(self) -> int:

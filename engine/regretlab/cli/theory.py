@@ -1,5 +1,6 @@
 """The commands about the lower bound."""
 
+import re
 import tomllib
 from typing import Annotated, Any
 
@@ -22,7 +23,18 @@ Seed = Annotated[int, Option(metavar="N")]
 
 @app.command()
 def bounds(
-    means: Annotated[str, Option(metavar="M,M,…", help="The arms' means, as 0.5,0.4.")],
+    means: Annotated[
+        str | None, Option(metavar="M,M,…", help="The arms' means, as 0.5,0.4.")
+    ] = None,
+    actions: Annotated[
+        str | None,
+        Option(
+            metavar="X;X;…", help="In place of means: vectors, as '1,0;0,1', or a table's file."
+        ),
+    ] = None,
+    theta: Annotated[
+        str | None, Option(metavar="θ,θ,…", help="The action x has the mean x·θ.")
+    ] = None,
     horizon: Annotated[float, Option(metavar="T", parser=number, show_default="1e12")] = 1e12,
     factor: Annotated[
         float | None, Option("--C", metavar="C", help="By default 27·√K, as proven for ucb1.")
@@ -35,20 +47,28 @@ def bounds(
         Option(metavar="δ", help="Also bound the samples that name the best arm with this risk."),
     ] = None,
     kind: Annotated[
-        str, Option(metavar="FAMILY", help="bernoulli, gaussian, poisson or exponential.")
-    ] = "bernoulli",
+        str | None,
+        Option(
+            metavar="FAMILY",
+            help="bernoulli (the default for --means), gaussian, poisson or exponential.",
+        ),
+    ] = None,
     sigma: Annotated[
         str | None, Option(metavar="σ", help="Of Gaussian arms: one for all, or one for each.")
     ] = None,
     format: FormatOption = Format.TEXT,
 ) -> None:
     """Show an instance's lower bounds on regret, and on samples to find the best arm."""
-    sigmas = None if sigma is None else _numbers(sigma, "sigma")
-    family: dict[str, Any] = {
-        "kind": kind,
-        "sigma": sigmas[0] if sigmas and not sigmas[1:] else sigmas,
+    lists = {"means": means, "theta": theta, "sigma": sigma}
+    given: dict[str, Any] = {
+        name: _numbers(text, name) for name, text in lists.items() if text is not None
     }
-    table = regretlab.bounds(_numbers(means), horizon, C=factor, p=power, delta=delta, **family)
+    if len(given.get("sigma", ())) == 1:
+        given["sigma"] = given["sigma"][0]
+    if actions is not None:
+        rows = re.split(r";|\]\s*,", actions)
+        given["actions"] = [_numbers(row, "actions") for row in rows] if rows[1:] else actions
+    table = regretlab.bounds(horizon=horizon, C=factor, p=power, delta=delta, kind=kind, **given)
     table.show(format)
 
 

@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from regretlab.catalogue.stochastic_instances import Stochastic, instance_model
-from regretlab.common.checks import plain, validated
 from regretlab.errors import RegretlabError
 from regretlab_kernels.numerics.divergence import kl_given_rise
 
@@ -44,9 +42,3 @@ def alternatives(means: Sequence[float]) -> list[Alternative]:
             raised = 1.0 if best + epsilon > 1 - 1e-15 else best + epsilon
             result.append(Alternative(arm, mean, gap, epsilon, raised))
     return result
-
-
-def bernoulli_instance(means: Sequence[float]) -> tuple[Stochastic, Sequence[float]]:
-    """Check the user's means, and return their instance together with them."""
-    instance = validated(instance_model("bernoulli"), {"means": plain(means, "means")}, "")
-    return instance, instance.means or ()

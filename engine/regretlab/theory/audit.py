@@ -15,7 +15,8 @@ from regretlab.errors import RegretlabError
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
-from regretlab.theory.alternative import Alternative, alternatives, bernoulli_instance
+from regretlab.theory.alternative import Alternative, alternatives
+from regretlab.theory.bounds import fixed_instance
 from regretlab.theory.trial import PolicyLike, play_policy
 from regretlab_kernels.parameters import MAX_HORIZON, Parameters, Whole
 
@@ -124,7 +125,7 @@ def audit(
     >>> links[0]["claim"], links[0]["verdict"]
     ('R(I) ≥ P(A)·T·Δ/2', 'holds')
     """
-    _, means = bernoulli_instance(means)
+    means = fixed_instance("bernoulli", means=means).means or ()
     if not (raised_instances := alternatives(means)):
         raise RegretlabError("all the means are equal, so there is no bad arm; make one lower")
     if horizon is None:

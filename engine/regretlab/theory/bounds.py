@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from regretlab.catalogue.entries import families
+from regretlab.catalogue.linear import SHAPES
 from regretlab.catalogue.stochastic_instances import Stochastic, instance_model
 from regretlab.common.checks import plain, validated
 from regretlab.common.messages import brief
@@ -36,6 +37,10 @@ _SAMPLE_COLUMNS = (
     TableColumn("characteristic_time", "T*"),
     TableColumn("sample_bound", "samples ≥"),
 )
+_LINEAR_COLUMNS = (
+    TableColumn("pulls_per_log", "pulls / ln T"),
+    TableColumn("linear_bound", "linear bound"),
+)
 _SUMMED = ("regret_bound", "regret_rate")
 _FINITE_TIME = ("epsilon", "divergence", "pull_bound", "pull_rate", *_SUMMED, "positive_from")
 
@@ -48,21 +53,23 @@ class _Arguments(Parameters):
 
 
 def bounds(
-    means: Sequence[float],
+    means: Sequence[float] | None = None,
     horizon: float = 1e12,
     *,
     C: float | None = None,
     p: float | None = None,
     delta: float | None = None,
-    kind: str = "bernoulli",
+    kind: str | None = None,
     sigma: float | Sequence[float] | None = None,
+    actions: Any = None,
+    theta: Sequence[float] | None = None,
 ) -> Table:
     """Compute an instance's lower bounds on regret and, given `delta`, on samples.
 
     Parameters
     ----------
-    means : list of float
-        The arms' means.
+    means : list of float, optional
+        The arms' means. Give these, or `actions` and `theta`.
     horizon : float, default 1e12
         The T at which the bounds on regret are evaluated.
     C, p : float, optional
@@ -70,10 +77,15 @@ def bounds(
         defaults, 27·√K and 0.51, are proven for ucb1.
     delta : float, optional
         The chance with which a policy may name a wrong arm as the best.
-    kind : {"bernoulli", "gaussian", "poisson", "exponential"}, default "bernoulli"
-        The reward family. The bounds at a finite T are left empty for all but the first.
+    kind : {"bernoulli", "gaussian", "poisson", "exponential"}, optional
+        The reward family. By default it is "bernoulli", or "gaussian" with `actions`. The bounds
+        at a finite T are left empty for all but the first.
     sigma : float or list of float, optional
         The standard deviation of Gaussian rewards, or one for each arm. By default it is 1.
+    actions : list of list of float, or a table, optional
+        A vector of features for each arm, as in a sweep.
+    theta : list of float, optional
+        The action x has the mean x·θ.
 
     Returns
     -------
@@ -81,7 +93,9 @@ def bounds(
         One row, with the `regret_bound`, the horizon `positive_from` which it exceeds 0, and the
         instance's `complexity` and `lai_robbins` constants. Its key `arms` lists the bad arms,
         each with its `pull_bound`. With `delta` it also has the `characteristic_time` T*, the
-        optimal `weights` w* of all the arms, and the `sample_bound` T*·kl(δ, 1 − δ).
+        optimal `weights` w* of all the arms, and the `sample_bound` T*·kl(δ, 1 − δ). With
+        `actions` it has the constant `linear_bound`, and the `allocation` that attains it: each
+        arm's pulls for each unit of ln T.
 
     Examples
     --------
@@ -92,9 +106,13 @@ def bounds(
     >>> (row,) = regretlab.bounds([1.0, 0.0], kind="gaussian", delta=0.01)
     >>> round(row["characteristic_time"], 6), round(row["sample_bound"], 1)
     (8.0, 36.0)
+    >>> (row,) = regretlab.bounds(actions=[[1, 0], [0, 1], [0.99, 0.04]], theta=[1, 0])
+    >>> round(row["linear_bound"], 4), round(row["lai_robbins"], 4)
+    (32.0, 202.0)
     """
-    instance = _instance(kind, means, sigma)
-    means, is_bernoulli = instance.means or (), instance.kind == "bernoulli"
+    kind = kind or ("bernoulli" if actions is None else "gaussian")
+    instance = fixed_instance(kind, sigma, means=means, actions=actions, theta=theta)
+    means, is_bernoulli = instance.fixed_means or (), kind == "bernoulli"
     proven = {"C": UCB1_FACTOR * math.sqrt(len(means)), "p": UCB1_EXPONENT}
     given = {name: value for name, value in {"C": C, "p": p}.items() if value is not None}
     settings = proven | given | {"horizon": horizon, "delta": delta}
@@ -123,15 +141,21 @@ def bounds(
         totals |= dict.fromkeys(("C", "p", *_SUMMED, "positive_from"))
         notes.append("The bounds on regret at a finite T are known for Bernoulli arms only.")
     columns: Sequence[TableColumn | str] = _REGRET_COLUMNS if is_bernoulli else ()
-    shown = arms
+    per_arm: dict[str, Any] = {}  # values of all the arms, the best included
+    if actions is not None:
+        found, note = _linear_bound(instance)
+        totals, columns, notes = totals | found, (*_LINEAR_COLUMNS, *columns), [*notes, note]
+        per_arm["pulls_per_log"] = found["allocation"]
     if arguments.delta is not None:
         found, note = _sample_bound(instance, arguments.delta)
         totals, columns, notes = totals | found, (*_SAMPLE_COLUMNS, *columns), [*notes, note]
-        by_arm = {arm["arm"]: arm for arm in arms}
-        shown = [
-            by_arm.get(k, {"arm": k, "mean": means[k], "gap": 0.0}) | {"weight": weight}
-            for k, weight in enumerate(found["weights"] or [None] * len(means))
-        ]
+        per_arm["weight"] = found["weights"]
+    by_arm = {arm["arm"]: arm for arm in arms}
+    shown = [
+        by_arm.get(k, {"arm": k, "mean": means[k], "gap": 0.0})
+        | {key: values and values[k] for key, values in per_arm.items()}
+        for k in (range(len(means)) if per_arm else by_arm)
+    ]
     return Table(
         [totals | {"arms": arms}],
         ("arm", "mean", "gap", *columns),
@@ -143,28 +167,49 @@ def bounds(
     )
 
 
-def _instance(kind: str, means: Any, sigma: Any) -> Stochastic:
+def fixed_instance(kind: str, sigma: Any = None, **form: Any) -> Stochastic:
+    """The instance that the arguments of a function give, with its means checked."""
     kinds = [name for name, family in families().items() if family.defines("divergence")]
     if kind not in kinds:
         raise RegretlabError(
             f"kind = {brief(kind)}: the bounds need a family with a divergence; choose from "
             f"{', '.join(kinds)}"
         )
-    given = plain({"means": means, "sigma": sigma})
+    given = {name: plain(value, name) for name, value in (form | {"sigma": sigma}).items()}
+    if (given["means"] is None) == (given.get("actions") is None):
+        raise RegretlabError("give either means, or actions and theta")
+    if isinstance(given.get("theta"), dict) or _is_shape(given.get("actions")):
+        raise RegretlabError(
+            "a bound is for one instance; list the actions, and give theta's values"
+        )
     if (sigma := given.pop("sigma")) is not None:
         if kind != "gaussian":
             raise RegretlabError(f'{kind} arms have no sigma; remove it, or set kind = "gaussian"')
         given["sigmas" if isinstance(sigma, list | tuple) else "sigma"] = sigma
     instance = validated(instance_model(kind), given, "")
-    if refusal := instance.family.refusal(instance.size):
+    if refusal := instance.refusal([1]):
         raise RegretlabError(refusal)
     return instance
+
+
+def _is_shape(actions: Any) -> bool:
+    return isinstance(actions, str) and actions in SHAPES
+
+
+def _linear_bound(instance: Stochastic) -> tuple[Row, str]:
+    if (found := instance.linear_bound) is None:
+        note = "The linear bound is known for Gaussian arms with one σ and one best action only."
+        return {"linear_bound": None, "allocation": None}, note
+    note = "A policy that uses the features is held to the linear bound, and not to Lai–Robbins."
+    if found.cost > found.constant * (1 + 1e-4):
+        note += f" The exact constant lies between the one shown and {number(found.cost)}."
+    return {"linear_bound": found.constant, "allocation": found.allocation}, note
 
 
 def _sample_bound(instance: Stochastic, delta: float) -> tuple[Row, str]:
     from regretlab_kernels.allocation import characteristic_time, sample_bound
 
-    time, weights = characteristic_time(instance.family, instance.means or ())
+    time, weights = characteristic_time(instance.family, instance.fixed_means or ())
     if math.isnan(time):
         raise RegretlabError(
             "T* cannot be computed in floats for these means; bring them to a more ordinary scale"
