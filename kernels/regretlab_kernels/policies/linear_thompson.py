@@ -134,11 +134,16 @@ class LinearThompson(LinearLeaping):
         move = ((height - beyond) * self.deviations[rival] - drawn) / variance
         for i in range(self.dimension):
             self.theta[i] += move * self.solved[i]
-        best, ahead = self.score_arms(), 0
-        for k in range(self.arms):
-            ahead += k == rival or self.scores[k] > self.scores[leader]
-        accepted = uniform(self.rng) * ahead * beyond < height
+        best = self.score_arms()
+        accepted = uniform(self.rng) * self.rivals_ahead(leader, rival) * beyond < height
         return int(self.argmax(self.scores, best)) if accepted else leader
+
+    def rivals_ahead(self, leader: int, rival: int) -> int:
+        """The given rival is ahead, even where rounding says otherwise."""
+        count = 0
+        for k in range(self.arms):
+            count += k == rival or self.scores[k] > self.scores[leader]
+        return count
 
 
 @jitable
