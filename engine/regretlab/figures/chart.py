@@ -179,7 +179,8 @@ def by_instance(
         groups = list(map(at_last_shared_horizon, groups))
         titles = list(map(title_with_horizon, titles, (group[0].horizons for group in groups)))
     chart = Chart(results, titles, "horizon T" if over_time else "", "", options)
-    chart.note_cells([cell for group in groups for cell in group], "the rows shown")
+    needs = () if over_time else ["such data at the horizon shown"]
+    chart.note_cells([cell for group in groups for cell in group], *needs)
     return chart, zip(chart.panels, groups, strict=True)
 
 

@@ -10,6 +10,8 @@ from matplotlib.ticker import Locator, MaxNLocator, NullLocator
 from regretlab.figures import style
 from regretlab.figures.text import width_of
 
+GAP = 4  # the least points between the labels of two ticks
+
 
 class Uncrowded(Locator):
     """The x ticks of another locator, thinned out when they are drawn until their labels fit."""
@@ -23,9 +25,7 @@ class Uncrowded(Locator):
         ticks = np.array([tick for tick in self._locator() if low <= tick <= high])
         font = axis.majorTicks[0].label1.get_fontproperties()
         labels = axis.get_major_formatter().format_ticks(ticks)
-        halves = (
-            np.array([width_of(label, font, True) + font.get_size() / 2 for label in labels]) / 2
-        )
+        halves = np.array([width_of(label, font, True) for label in labels]) / 2 + GAP / 2
         pixels = axis.axes.get_xaxis_transform().transform(np.c_[ticks, ticks])[:, 0]
         places, step = np.abs(pixels - pixels[:1]) * 72 / axis.axes.figure.dpi, 1
         while ((places + halves)[::step][:-1] > (places - halves)[::step][1:]).any():

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -15,6 +16,8 @@ from regretlab.errors import RegretlabError
 from regretlab.tables.escape import MATH
 
 CHARACTER = 0.56  # the usual width of a character, as a share of the font size
+# Ticks are measured many times while a figure is laid out, and parsing a formula is slow.
+_measure = lru_cache(maxsize=1024)(TextToPath().get_text_width_height_descent)
 
 
 def as_text(math: bool = False) -> dict[str, Any]:
@@ -45,10 +48,8 @@ def points_across(place: Figure | Axes) -> float:
 
 def width_of(text: str, font: FontProperties, math: bool) -> float:
     """The width of the text's longest line, in points."""
-    measure = TextToPath().get_text_width_height_descent
-    return max(
-        measure(line, font, math and bool(MATH.search(line)))[0] for line in text.split("\n")
-    )
+    lines = text.split("\n")
+    return max(_measure(line, font.copy(), math and bool(MATH.search(line)))[0] for line in lines)
 
 
 def wrapped(label: str, ems: float, *, whole_words: bool = False) -> str:
