@@ -1,9 +1,9 @@
 """From a captured policy to a policy class, and from its errors back to the user's lines."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
@@ -65,25 +65,16 @@ class Compiler:
 
     def policy(self) -> type[Policy]:
         if self.plugin.form == "class":
-            return self._compilable(UserClass(self._class())).policy()
+            return self._compilable(lambda *_: UserClass(self._class())).policy()
         if self.plugin.is_formula:
             return self._formula_policy()
-        floats, ints = (
-            UserFunctions(**self._functions, parameters=[*self._parameters(whole).values()])
-            for whole in (False, True)
-        )
-        return self._compilable(floats, ints).policy(self.plugin.name)
+        functions = self._compilable(lambda own, _: UserFunctions(own, **self._functions))
+        return functions.policy(self.plugin.name)
 
     def formula(self) -> UserFormula:
         """The plug-in's one function, in the fastest form that compiles."""
-        plugin, function = self.plugin, self._functions["formula"]
-        floats, ints = (
-            UserFormula(
-                function, [*self._parameters(whole).values()], whole and "arms" in plugin.wanted
-            )
-            for whole in (False, True)
-        )
-        formula = self._compilable(floats, ints)
+        plugin = self.plugin
+        formula = self._compilable(partial(UserFormula, self._functions["formula"]))
         # The rewriting changes the rounding. Without a logarithm, that could part arms that tie.
         if {"pulls", "t"} <= plugin.wanted and "log" in plugin.library_names:
             rewritten = replace(formula, divides_by_root=True)
@@ -96,11 +87,7 @@ class Compiler:
         return formula
 
     def schedule(self) -> UserSchedule:
-        floats, ints = (
-            UserSchedule(self._functions["formula"], [*self._parameters(whole).values()], whole)
-            for whole in (False, True)
-        )
-        return self._compilable(floats, ints)
+        return self._compilable(partial(UserSchedule, self._functions["formula"]))
 
     def _note_limit(self, limit: str, obstacle: Obstacle) -> None:
         quoted = f" (`{obstacle.place.text}`)" if obstacle.place.text else ""
@@ -153,9 +140,10 @@ class Compiler:
             found[name] = Parameter(name, name, annotation, kind(default))
         return found
 
-    def _compilable(self, *choices: Any) -> Any:
-        """The first of these that compiles. Numbers are floats, unless the code needs ints."""
-        for choice in choices:
+    def _compilable(self, make: Callable[[list[Parameter], bool], Any]) -> Any:
+        """`make(parameters, whole)`, where numbers are floats unless the code needs ints."""
+        for whole in (False, True):
+            choice = make([*self._parameters(whole).values()], whole)
             if (obstacle := self._obstacle(choice, "floats")) is None:
                 return choice
             reason = remedy(obstacle.reason, is_formula=self.plugin.is_formula) or obstacle.reason

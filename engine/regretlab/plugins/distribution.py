@@ -10,7 +10,7 @@ import numpy as np
 
 from regretlab.catalogue.stochastic_instances import Stochastic, family_model
 from regretlab.plugins.compiling import Compiler
-from regretlab.plugins.entry import UserCode, find_plugin, refuse_reserved_names
+from regretlab.plugins.entry import UserEntry, as_users_code, find_plugin, refuse_reserved_names
 from regretlab.plugins.plugin import Plugin
 from regretlab_kernels.family import RewardFamily
 from regretlab_kernels.jit import WIDTH, cached_kernel, word
@@ -35,19 +35,21 @@ class _Sample(NamedTuple):
     size: int
 
 
-class UserArms(UserCode, Stochastic):
+class UserArms(UserEntry, Stochastic):
     @classmethod
     def model_for(cls, plugin: Plugin) -> type["UserArms"]:
-        refuse_reserved_names(plugin, {*dir(cls), *cls.__class_vars__, *cls.model_fields})
+        refuse_reserved_names(plugin, cls)
         compiler = Compiler(plugin)
         formula = compiler.formula()
         alone = {"one_run_at_a_time": formula.one_run_at_a_time}
         family = user_family(plugin.name, formula.adapted({}), formula.parameters, **alone)
-        return family_model(family, cls).with_compiler(compiler)
+        model = family_model(family, cls)
+        model._compiler = compiler
+        return as_users_code(model, compiler)
 
     @property
     def kernel(self) -> str:
-        return f"{self._compiler.key} {self.environment.__name__}"
+        return self.environment.__name__
 
     @property
     def family(self) -> RewardFamily:

@@ -1,11 +1,12 @@
 """A user's code as an entry like those of the catalogue."""
 
 import math
-from collections.abc import Set
-from contextlib import AbstractContextManager
-from functools import cache
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
+
+from pydantic import create_model
 
 from regretlab.catalogue.entries import Entry, Instance
 from regretlab.catalogue.labels import TABLE
@@ -41,71 +42,89 @@ def kept_name(content: bytes) -> str:
     return f"plug-in-{digest(content)[:16]}.py"
 
 
-def refuse_reserved_names(plugin: Plugin, reserved: Set[str]) -> None:
+def refuse_reserved_names(plugin: Plugin, model: Any, *others: str) -> None:
+    """Its parameters will be fields beside those of this model."""
+    reserved = {*dir(model), *model.__class_vars__, *model.model_fields, *_SWEEP_KEYS, *others}
     for name in plugin.parameters:
-        if name in reserved or name in _SWEEP_KEYS or name.startswith(("_", "model_")):
+        if name in reserved or name.startswith(("_", "model_")):
             functions = [each for each in plugin.functions.values() if name in each.defaults]
             place = [*functions, *plugin.functions.values()][0].place()
             raise place.fault(f"a parameter cannot be named {name}; rename it, such as my_{name}")
 
 
-class UserCode(Entry):
-    """What an entry gains from being the user's: a fingerprint, a copy, and errors by line."""
+def as_users_code(model: Any, compiler: Any, key: str = FINGERPRINT, **fields: Any) -> Any:
+    """The model with a fingerprint under this key, a copy for the folder, and errors by line.
+
+    An instance gains these several times if its kind and its options are all plug-ins.
+    """
+    plugin, content = compiler.plugin, excerpt(compiler.plugin).encode()
+
+    class UsersCode(model):
+        is_users_code: ClassVar[bool] = True
+
+        @property
+        def kernel(self) -> str:
+            return f"{super().kernel} {compiler.key}"
+
+        @property
+        def notice(self) -> str | None:
+            return compiler.notice or super().notice
+
+        def identity(self) -> dict[str, Any]:
+            # JSON has no infinity. Only a default can be one, and defaults are in the fingerprint.
+            given = super().identity().items()
+            finite = {k: v for k, v in given if not isinstance(v, float) or math.isfinite(v)}
+            return finite | {key: plugin.fingerprint}
+
+        def seeding(self) -> dict[str, Any]:
+            """The fingerprint is left out, so that rows do not depend on the version of Python."""
+            return {name: value for name, value in super().seeding().items() if name != key}
+
+        def attachments(self) -> dict[str, Any]:
+            return super().attachments() | {kept_name(content): content}
+
+        @contextmanager
+        def explaining_faults(self) -> Iterator[None]:
+            values = {name: getattr(self, name) for name in plugin.parameters}
+            with super().explaining_faults(), compiler.explaining_faults(values):
+                yield
+
+    return create_model(model.__name__, __base__=UsersCode, __doc__=model.__doc__, **fields)
+
+
+class UserEntry(Entry):
+    """A policy or an instance kind that is a plug-in."""
 
     _compiler: ClassVar[Any]  # a Compiler or an Interpreter
-    _excerpt: ClassVar[bytes]
 
     @classmethod
     def model_for(cls, plugin: Plugin) -> type[Self]:
         raise NotImplementedError
 
     @classmethod
-    def with_compiler(cls, compiler: Compiler | Interpreter) -> type[Self]:
-        cls._compiler, cls._excerpt = compiler, excerpt(compiler.plugin).encode()
-        return cls
-
-    @classmethod
-    @cache
     def definition(cls) -> str:
         functions = cls._compiler.plugin.functions.values()
         return "\n\n".join(each.source or "(no source)" for each in functions)
 
-    @property
-    def kernel(self) -> str:
-        return self._compiler.key
-
-    @property
-    def notice(self) -> str | None:
-        return self._compiler.notice
-
-    def identity(self) -> dict[str, Any]:
-        # JSON has no infinity. Only a default can be one, and defaults are in the fingerprint.
-        given = super().identity().items()
-        finite = {k: v for k, v in given if not isinstance(v, float) or math.isfinite(v)}
-        return finite | {FINGERPRINT: self._compiler.plugin.fingerprint}
-
-    def seeding(self) -> dict[str, Any]:
-        """The fingerprint is left out, because rows should not depend on the version of Python."""
-        return {key: value for key, value in super().seeding().items() if key != FINGERPRINT}
-
-    def attachments(self) -> dict[str, Any]:
-        return {kept_name(self._excerpt): self._excerpt}
-
-    def explaining_faults(self) -> AbstractContextManager[None]:
-        values = {name: getattr(self, name) for name in self._compiler.plugin.parameters}
-        return self._compiler.explaining_faults(values)
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (type(self).__base__, self._compiler.plugin, dict(self))
+        base = next(each for each in type(self).__mro__ if UserEntry in each.__bases__)
+        return _restored, (base, self._compiler.plugin, dict(self))
 
 
-class UserPolicy(UserCode, PolicyEntry):
+class UserPolicy(UserEntry, PolicyEntry):
     @classmethod
     def model_for(cls, plugin: Plugin) -> type["UserPolicy"]:
-        of_a_class = {*dir(Policy), *Policy.__annotations__} if plugin.form == "class" else set()
-        refuse_reserved_names(plugin, {*dir(cls), *cls.__class_vars__, *of_a_class})
+        of_a_class = [*dir(Policy), *Policy.__annotations__] if plugin.form == "class" else []
+        refuse_reserved_names(plugin, cls, *of_a_class)
         compiler = Interpreter(plugin) if plugin.live else Compiler(plugin)
-        return policy_model(compiler.policy(), cls).with_compiler(compiler)
+        model = policy_model(compiler.policy(), cls)
+        model._compiler = compiler
+        return as_users_code(model, compiler)
+
+    @property
+    def kernel(self) -> str:
+        """The policy's name is no part of it, so renaming one compiles nothing."""
+        return "plug-in"
 
     @property
     def one_run_at_a_time(self) -> bool:
@@ -119,5 +138,5 @@ class UserPolicy(UserCode, PolicyEntry):
         return super().leap_obstacle(instance) or self.notice
 
 
-def _restored(base: type[UserCode], plugin: Plugin, values: dict[str, Any]) -> UserCode:
+def _restored(base: type[UserEntry], plugin: Plugin, values: dict[str, Any]) -> UserEntry:
     return base.model_for(plugin).model_construct(**values)

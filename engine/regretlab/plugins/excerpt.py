@@ -6,10 +6,7 @@ effects, stays out of a folder that may be published.
 
 import ast
 import builtins
-import dis
-import io
 import math
-import re
 import textwrap
 from itertools import count
 from typing import Any
@@ -124,8 +121,9 @@ class _Writer:
         return name
 
     def _definition(self, function: Captured) -> str:
-        if function.source is None:
-            return _listing(function)
+        if function.source is None:  # It was defined by `exec`, or at the plain prompt.
+            refusal = f"Python had no source of {function.code.co_name} to keep; use the original"
+            return f"raise RuntimeError({refusal!r})"
         statement: Any = ast.parse(function.source).body[0]
         if isinstance(statement, ast.ClassDef):
             return function.source
@@ -144,12 +142,3 @@ class _Writer:
     @staticmethod
     def _keywords(values: dict[str, str]) -> str:
         return ", ".join(f"{name}={value}" for name, value in values.items())
-
-
-def _listing(function: Captured) -> str:
-    """Python keeps no text of what `exec` or its plain prompt defines."""
-    listing, name = io.StringIO(), function.code.co_name
-    dis.dis(function.code, file=listing)
-    text = re.sub(r" at 0x\w+, file .*?, line \d+", "", listing.getvalue())
-    refusal = f"Python had no source of {name} to keep; use the function itself"
-    return f"{textwrap.indent(text, '# ')}raise RuntimeError({refusal!r})"

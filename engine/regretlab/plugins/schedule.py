@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,8 +14,7 @@ from regretlab.catalogue.changing import OwnMeans
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.errors import RegretlabError
 from regretlab.plugins.compiling import Compiler
-from regretlab.plugins.option import as_users_code, find_function
-from regretlab.plugins.plugin import Plugin
+from regretlab.plugins.option import find_function, users_option
 from regretlab_kernels.environments.changing import InvalidMean
 from regretlab_kernels.jit import cached_kernel
 from regretlab_kernels.parameters import ArmCount
@@ -26,7 +25,7 @@ _MEANS_TRIED = 10**5  # before the run. The kernel checks every mean that it pla
 
 def users_schedule(given: Any, folder: Path, model: type[Stochastic]) -> type["Scheduled"]:
     """The option for "FILE.py:NAME" or a function, to be mixed into this model."""
-    return _mixin(find_function(given, folder, "mean_schedule", model, Scheduled))
+    return users_option(_mixin, find_function(given, folder, "mean_schedule", model, Scheduled))
 
 
 class Scheduled(OwnMeans):
@@ -100,12 +99,10 @@ class Scheduled(OwnMeans):
         )
 
 
-def _mixin(plugin: Plugin) -> type[Scheduled]:
-    compiler = Compiler(plugin)
+def _mixin(compiler: Compiler) -> type[Scheduled]:
     schedule = compiler.schedule()
     fields: dict[str, Any] = {each.name: each.field_definition() for each in schedule.parameters}
-    made = as_users_code(create_model("Scheduled", __base__=Scheduled, **fields), compiler)
-    made.recipe = partial(_mixin, plugin)
+    made = create_model("Scheduled", __base__=Scheduled, **fields)
     made.schedule_compiler, made.user_schedule = compiler, schedule
     made.environment_class = schedule.environment()
     return made

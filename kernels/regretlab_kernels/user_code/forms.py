@@ -53,7 +53,7 @@ class NoSuchArm(IndexError):
 class UserFormula:
     function: Function
     parameters: Sequence[Parameter]
-    whole_arms: bool = False  # It is given `arms` as an int.
+    whole_arms: bool  # It is given `arms` as an int.
     divides_by_root: bool = False  # It is given `Pulls`, so that it uses 1/√pulls.
     one_run_at_a_time: bool = False
 
@@ -127,10 +127,10 @@ _STATEFUL_ARGUMENTS = {
 class UserFunctions:
     """The three functions of a `stateful_policy`."""
 
+    parameters: Sequence[Parameter]
     start: Function
     choose: Function
     learn: Function
-    parameters: Sequence[Parameter]
 
     def try_with(self, _: Numbers) -> None:
         kinds = {name: kind for name, (kind, _) in _STATEFUL_ARGUMENTS.items()}

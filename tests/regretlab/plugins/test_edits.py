@@ -113,7 +113,7 @@ def test_a_function_is_kept_as_it_ran_and_not_as_its_file_reads_now(tmp_path):
     file.write_text("def index(mean):\n    return mean * 3\n")
     (content,) = policy_class(names["index"], Path())().attachments().values()
     assert b"* 3" not in content
-    assert b"RETURN_VALUE" in content
+    assert b"Python had no source of index" in content
 
 
 def test_a_changed_constant_is_refused_and_then_played(tmp_path):
