@@ -89,10 +89,7 @@ def explanation(fault: BaseException, name: str, form: str) -> str | None:
         subject = f"the {'weight' if form == 'sampling_policy' else 'index'} of {name}"
         where = f"at mean = {mean:.15g}, pulls = {pulls:.0f} and t = {t}"
         if math.isnan(score):
-            causes = (
-                "0/0, inf − inf, the root or log of a negative, or an invalid argument of a draw, "
-                "such as a binomial's n that is not whole"
-            )
+            causes = "0/0, inf − inf, or the root or log of a negative"
             return f"{subject} is NaN {where}; look for {causes}"
         if score == 0:
             return f"{subject} is 0 for every arm at t = {t}; scale the largest to about 1"

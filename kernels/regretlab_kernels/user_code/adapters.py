@@ -16,7 +16,7 @@ from regretlab_kernels.random.streams import STATE_WORDS, next_word
 
 
 class GeneratorType(types.NumPyRandomGeneratorType):
-    """Numba's Generator, as a type of our own, so that `generator.py` can replace its methods."""
+    """Numba's Generator, as a type of our own, so that its methods can be replaced."""
 
 
 register_model(GeneratorType)(NumPyRandomGeneratorTypeModel)

@@ -1,102 +1,197 @@
-"""The methods of `rng` in code that plays many runs at once. They are named as in NumPy.
+"""The methods of `rng`, which are named as in NumPy. A parameter outside its range is an error.
 
-Each gives one draw for each run. A parameter outside its range gives NaN.
+Code that plays many runs at once gets one draw for each run. Code that plays one run gets Numba's
+Generator, whose methods also take arrays and a `size`.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import overload_method
 
-from regretlab_kernels.jit import Number, any_lane, float_of, where, word
+from regretlab_kernels.jit import Number, any_lane, float_of, jitable, where, word
 from regretlab_kernels.jit.access import ColumnType
+from regretlab_kernels.jit.compiling import INLINED
+from regretlab_kernels.jit.internals import cgutils
 from regretlab_kernels.jit.objects import add_method
-from regretlab_kernels.random import continuous, discrete, flips, streams
-from regretlab_kernels.random import normal as ziggurat
-from regretlab_kernels.random.streams import Stream
+from regretlab_kernels.random import continuous, discrete, flips
+from regretlab_kernels.random.normal import normal
+from regretlab_kernels.random.streams import Stream, below, uniform
+from regretlab_kernels.user_code.adapters import GeneratorType, unchecked
 
 _MOST_FLIPS_AS_BITS = 1024
 _NO_BITS = word(0)
 
+# Each distribution's parameters, their conditions, and its draw for many runs at once.
+_DISTRIBUTIONS = {
+    "beta": ("a, b", "a > 0, b > 0, a + b < inf", "_beta(rng, a, b)"),
+    "binomial": (
+        "n, p",
+        "n >= 0, n <= 2**50, floor(n) == n, p >= 0, p <= 1",
+        "_binomial(rng, n, p)",
+    ),
+    "chisquare": ("df", "df > 0, df < inf", "2 * _gamma(rng, df / 2)"),
+    "exponential": ("scale=1.0", "scale >= 0", "scale * continuous.exponential(rng)"),
+    "gamma": (
+        "shape, scale=1.0",
+        "shape >= 0, shape < inf, scale >= 0",
+        "scale * _gamma(rng, shape)",
+    ),
+    "geometric": ("p", "p > 0, p <= 1", None),
+    "laplace": ("loc=0.0, scale=1.0", "scale >= 0", None),
+    "lognormal": ("mean=0.0, sigma=1.0", "sigma >= 0", "math.exp(mean + sigma * normal(rng))"),
+    "normal": ("loc=0.0, scale=1.0", "scale >= 0", "loc + scale * normal(rng)"),
+    "poisson": ("lam=1.0", "lam >= 0", None),
+    "standard_gamma": ("shape", "shape >= 0, shape < inf", "_gamma(rng, shape)"),
+    "standard_t": (
+        "df",
+        "df > 0, df < inf",
+        "normal(rng) * math.sqrt(df / 2 / _gamma(rng, df / 2))",
+    ),
+    "uniform": ("low=0.0, high=1.0", "low <= high", "low + (high - low) * uniform(rng)"),
+}
+_METHODS = """
+@jitable
+def check({names}):
+    if any_lane(~({condition})):
+        raise ValueError("rng.{name} needs {conditions}")
 
-def _method(function: Callable[..., Number]) -> None:
-    add_method(ColumnType, function.__name__, function)
+def many_runs(rng, {head}):
+    check({names})
+    return {draw}
 
+def numbers(rng, {head}, size=None):
+    check({names})
+    return unchecked(rng).{name}({names}, size)
 
-@_method
-def random(rng: Stream) -> Number:
-    return streams.uniform(rng)
+def arrays(rng, {head}, size=None):
+    {names}, = np.broadcast_arrays({arrays})
+    drawn = np.empty({first}.shape, np.{kind})
+    for i in np.ndindex(drawn.shape):
+        drawn[i] = rng.{name}({items})
+    return drawn
 
-
-@_method
-def uniform(rng: Stream, low: Number = 0.0, high: Number = 1.0) -> Number:
-    return low + (high - low) * streams.uniform(rng)
-
-
-@_method
-def integers(rng: Stream, count: Number) -> Number:
-    return where(count >= 1, streams.below(rng, count), math.nan)
-
-
-@_method
-def standard_normal(rng: Stream) -> Number:
-    return ziggurat.normal(rng)
-
-
-@_method
-def normal(rng: Stream, loc: Number = 0.0, scale: Number = 1.0) -> Number:
-    return where(scale >= 0, loc + scale * ziggurat.normal(rng), math.nan)
-
-
-@_method
-def standard_exponential(rng: Stream) -> Number:
-    return continuous.exponential(rng)
-
-
-@_method
-def exponential(rng: Stream, scale: Number = 1.0) -> Number:
-    return where(scale >= 0, scale * continuous.exponential(rng), math.nan)
-
-
-@_method
-def gamma(rng: Stream, shape: Number, scale: Number = 1.0) -> Number:
-    valid = (shape > 0) & (shape < math.inf)
-    draw = scale * continuous.gamma(rng, where(valid, shape, 1.0))
-    return where(valid & (scale >= 0), draw, where(shape == 0, 0.0, math.nan))
-
-
-@_method
-def beta(rng: Stream, a: Number, b: Number) -> Number:
-    valid = (a > 0) & (b > 0) & (a + b < math.inf)
-    first, second = where(valid, a, 1.0), where(valid, b, 1.0)
-    draw = continuous.beta(rng, continuous.gamma_shape(first), continuous.gamma_shape(second))
-    return where(valid, draw, math.nan)
-
-
-@_method
-def standard_gamma(rng: Any, shape: Number) -> Number:
-    return rng.gamma(shape)
+def one_run(rng, {head}, size=None):
+    if not any(isinstance(kind, types.Array) for kind in ({names},)):
+        return numbers
+    return arrays if cgutils.is_nonelike(size) else None
+"""
 
 
-@_method
-def standard_t(rng: Any, df: Number) -> Number:
-    return ziggurat.normal(rng) * math.sqrt(df / 2 / rng.gamma(df / 2))
+def _add_methods(name: str, head: str, conditions: str, draw: str | None) -> None:
+    names = [parameter.partition("=")[0] for parameter in head.split(", ")]
+    source = _METHODS.format(
+        name=name,
+        head=head,
+        draw=draw,
+        conditions=conditions,
+        condition=" & ".join(f"({each})" for each in conditions.split(", ")),
+        kind="int64" if name in ("binomial", "geometric", "poisson") else "float64",
+        first=names[0],
+        names=", ".join(names),
+        arrays=", ".join(f"np.asarray({each}, np.float64)" for each in names),
+        items=", ".join(f"{each}[i]" for each in names),
+    )
+    exec(source, known := globals() | {"inf": math.inf, "floor": np.floor})
+    overload_method(GeneratorType, name, jit_options=INLINED)(known["one_run"])
+    if draw:
+        add_method(ColumnType, name, known["many_runs"])
 
 
-@_method
-def lognormal(rng: Any, mean: Number = 0.0, sigma: Number = 1.0) -> Number:
-    return math.exp(rng.normal(mean, sigma))
+@jitable
+def _gamma(rng: Stream, shape: Number) -> Number:
+    return where(shape > 0, continuous.gamma(rng, where(shape > 0, shape, 1.0)), 0.0)
 
 
-@_method
-def binomial(rng: Stream, n: Number, p: Number) -> Number:
+@jitable
+def _beta(rng: Stream, a: Number, b: Number) -> Number:
+    return continuous.beta(rng, continuous.gamma_shape(a * 1.0), continuous.gamma_shape(b * 1.0))
+
+
+@jitable
+def _binomial(rng: Stream, n: Number, p: Number) -> Number:
     zeros = float_of(rng[0] & _NO_BITS)  # These give a plain number a value for each run.
     trials, chance = zeros + n, zeros + p
-    valid = (trials >= 0) & (trials <= 2.0**50) & (np.floor(trials) == trials)
-    valid &= (chance >= 0) & (chance <= 1)
-    few_flips = valid & (chance == 0.5) & (trials <= _MOST_FLIPS_AS_BITS)
-    draw, others = flips.fair_binomial(rng, trials, few_flips), valid & ~few_flips
-    if any_lane(others):
-        draw = where(others, discrete.binomial(rng, trials, chance, others), draw)
-    return where(valid, draw, math.nan)
+    few_flips = (chance == 0.5) & (trials <= _MOST_FLIPS_AS_BITS)
+    draw = flips.fair_binomial(rng, trials, few_flips)
+    if any_lane(~few_flips):
+        draw = where(few_flips, draw, discrete.binomial(rng, trials, chance, ~few_flips))
+    return draw
+
+
+def _integers(rng: Stream, count: Number) -> Number:
+    if any_lane(~(count >= 1)):
+        raise ValueError("rng.integers needs a count of at least 1")
+    return below(rng, count)
+
+
+for _name, _terms in _DISTRIBUTIONS.items():
+    _add_methods(_name, *_terms)
+add_method(ColumnType, "integers", _integers)
+add_method(ColumnType, "random", lambda rng: uniform(rng))
+add_method(ColumnType, "standard_exponential", lambda rng: continuous.exponential(rng))
+add_method(ColumnType, "standard_normal", lambda rng: normal(rng))
+
+
+@overload_method(GeneratorType, "choice", jit_options=INLINED, strict=False)
+def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+    if isinstance(a, types.Array):
+        return lambda rng, a, size=None, replace=True, p=None: a[
+            rng.choice(len(a), size, replace, p)
+        ]
+    if not cgutils.is_nonelike(size):
+        return _several_choices
+    if cgutils.is_nonelike(p):
+        return lambda rng, a, size=None, replace=True, p=None: rng.integers(0, a)
+
+    def weighted(rng: Any, a: int, size: Any = None, replace: Any = True, p: Any = None) -> int:
+        total = p.sum()
+        if len(p) != a or not (abs(total - 1) < 1e-6 and p.min() >= 0):
+            raise ValueError("rng.choice needs one probability for each choice, and a sum of 1")
+        point, passed = rng.random() * total, 0.0
+        for k in range(a):
+            passed += p[k]
+            if point < passed:
+                return k
+        return p.argmax()
+
+    return weighted if isinstance(p, types.Array) else None
+
+
+def _several_choices(rng: Any, a: int, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+    chosen = np.empty(size, np.int64)
+    places = chosen.ravel()
+    if replace:
+        for place in range(len(places)):
+            places[place] = rng.choice(a, None, True, p)
+        return chosen
+    weights = np.ones(a)
+    if p is not None:
+        weights[:] = p
+    if np.count_nonzero(weights) < len(places):
+        raise ValueError("rng.choice without replacement needs as many choices as its size")
+    # Exponential clocks with these rates ring in the order of successive draws.
+    places[:] = np.argsort(rng.standard_exponential(a) / weights)[: len(places)]
+    return chosen
+
+
+@overload_method(GeneratorType, "dirichlet", jit_options=INLINED, strict=False)
+def _dirichlet(rng: Any, alpha: Any) -> Any:
+    def dirichlet(rng: Any, alpha: Any) -> np.ndarray:
+        shapes = np.asarray(alpha, np.float64)
+        if not (len(shapes) and shapes.min() > 0):
+            raise ValueError("rng.dirichlet needs every alpha > 0")
+        draws, plain = np.empty(len(shapes)), unchecked(rng)
+        if shapes.min() >= 1:
+            for k in range(len(shapes)):
+                draws[k] = plain.standard_gamma(shapes[k])
+        else:  # Such Gamma draws can all underflow, so they are made as logarithms.
+            for k in range(len(shapes)):
+                larger = np.log(plain.standard_gamma(shapes[k] + 1))
+                draws[k] = larger - plain.standard_exponential() / shapes[k]
+            draws = np.exp(draws - draws.max())
+        return draws / draws.sum()
+
+    return dirichlet

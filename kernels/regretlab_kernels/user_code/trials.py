@@ -9,7 +9,7 @@ from numba import types
 
 from regretlab_kernels.jit import internals
 from regretlab_kernels.jit.compiling import INLINED, Function, jitable
-from regretlab_kernels.user_code import generator, stream_methods  # noqa: F401  (They extend `rng`.)
+from regretlab_kernels.user_code import stream_methods  # noqa: F401  (It extends `rng`.)
 
 _CHECKED = INLINED | {"boundscheck": True, "pipeline_class": internals.UserCodeCompiler}
 
