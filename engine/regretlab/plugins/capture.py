@@ -85,8 +85,9 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}, line {self.line}"
 
-    def fault(self, reason: str) -> RegretlabError:
-        return RegretlabError(f"{self}: {reason}" + (f"\n    {self.text}" if self.text else ""))
+    def fault(self, reason: str, *advice: str | None) -> RegretlabError:
+        lines = f"{self}: {reason}", self.text and f"    {self.text}", *advice
+        return RegretlabError("\n".join(filter(None, lines)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from regretlab.plugins.bytecode import layout
 from regretlab.plugins.capture import Captured, LibraryName, Place, digest
 from regretlab.plugins.copying import Copier
 from regretlab.plugins.plugin import FORMULAS, OTHER_FORMS, STATE_ANNOTATIONS, Plugin
-from regretlab.plugins.remedies import CARET, explanation, is_ours, remedy
+from regretlab.plugins.remedies import CARET, RULES, cause, explanation, is_ours
 from regretlab.plugins.sampling_rule import sampling_rule
 from regretlab_kernels import declarations
 from regretlab_kernels.declarations import Parameter
@@ -146,11 +146,13 @@ class Compiler:
             choice = make([*self._parameters(whole).values()], whole)
             if (obstacle := self._obstacle(choice, "floats")) is None:
                 return choice
-            reason = remedy(obstacle.reason, is_formula=self.plugin.is_formula) or obstacle.reason
-            if reason == CARET:  # With ints, c^2 would compile, but it would not be a square.
+            if (
+                cause(obstacle.reason) == CARET
+            ):  # With ints, c^2 would compile, but not as a square.
                 break
         assert obstacle is not None
-        raise obstacle.place.fault(f"{self.plugin.name} cannot be compiled: {reason}")
+        reason = f"{self.plugin.name} cannot be compiled: {cause(obstacle.reason)}"
+        raise obstacle.place.fault(reason, RULES.get(self.plugin.form))
 
     def _obstacle(self, code: Any, numbers: Numbers) -> Obstacle | None:
         def attempt() -> Any:

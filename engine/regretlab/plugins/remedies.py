@@ -5,6 +5,7 @@ import numbers
 import re
 
 from regretlab.common.messages import brief
+from regretlab.plugins.plugin import FORMULAS
 from regretlab_kernels.forms.formula import InvalidScore
 from regretlab_kernels.user_code.distribution import InvalidReward
 from regretlab_kernels.user_code.forms import NoSuchArm
@@ -12,65 +13,40 @@ from regretlab_kernels.user_code.forms import NoSuchArm
 CARET = (
     "^ is Python's exclusive or, so write a power as x ** y (for an exclusive or, int(x) ^ int(y))"
 )
-MIXED_DICT = (
-    "a dict works as the state only if its values are all of one type, and each is reached by its "
-    "key; keep the state in a tuple or named tuple of arrays"
-)
-_ONE_ARM = (
-    "an index is given one arm's numbers and returns that arm's score, so it has no array of arms "
-    "to index or search; regretlab picks the largest score"
-)
-_NUMBER_AS_ARRAY = re.compile(
-    r"'(Float|Integer)' object has no attribute|no (getitem|len|arg(max|min|sort))\(float64[,)]"
-    r"|Unknown attribute '(arg)?(max|min|sum|size|shape)' of type float64"
-)
-_REMEDIES = {
-    r"\(Lanes\(bool": (
-        "many runs are played at once, so a condition on their state cannot be used with if, "
-        "while, and, or or not; use regretlab.where, with &, | and ~"
-    ),
-    r"no (range|int)\(.*Lanes": (
-        "many runs are played at once, so their state is always floats, and cannot be the length "
-        "of a loop; use np.floor to round it"
-    ),
-    r"no setitem\(ReadOnly": "pulls and rewards cannot be changed; declare state of your own",
-    r"[(,] ?Pull\(|Unknown attribute '(arm|reward)' of type int": (
-        "learn takes (self, t, pull); the arm and its reward are pull.arm and pull.reward"
-    ),
-    r"Cannot cast Lanes": (
-        "a parameter is the same in every run, so it cannot hold a run's state; declare state as "
-        "regretlab.PerRun, and give it its first value in start"
-    ),
-    r"'ColumnType' object has no attribute": (
-        "per-arm state is not a NumPy array; loop over range(self.arms) to find the largest value, "
-        "and get its arm with self.argmax(values, largest)"
-    ),
-    r"Unknown attribute '(\w+)' of type Policy": (
-        r"self.\1 is not declared; declare it in the class as regretlab.PerArm or "
-        "regretlab.PerRun, and set it in start, not in __init__"
-    ),
-    r"it returns bool, and should return one number|no float\(bool": (
-        "a bool is not a number here; write regretlab.where(condition, 1.0, 0.0)"
-    ),
+# Numba's reasons that would not lead a user to the cause, each with words to use in its place.
+_CAUSES = {
     r"no i?xor\(": CARET,
-    r"LiteralStrKey": MIXED_DICT,
+    r"\(Lanes\(bool": "if, while, and, or and not cannot take a value that differs between runs",
+    r"no setitem\(ReadOnly": "pulls, rewards and actions cannot be changed",
+    r"Unknown attribute '(\w+)' of type Policy": r"self.\1 is not declared",
+    r"LiteralStrKey": "a dict's values must all be of one type",
     r"DictType\[undefined": "an empty dict has no type; give it a first item, or use an array",
-    r"'DictType' object has no attribute": "a dict is no array; pick one of its values by its key",
-    r"no setitem\(\w*Tuple": (
-        "a tuple's items cannot be replaced; change an array in place, and keep a single number in "
-        "an array of one, such as np.zeros(1)"
+}
+# What the code of each form has to be like.
+RULES = {
+    "class": (
+        "Each value holds many runs, so use regretlab.where in place of if. For the best arm, fill "
+        "self.scores[k] in a loop over range(self.arms), and call self.argmax(self.scores, largest). "
+        "Declare state as regretlab.PerArm or regretlab.PerRun; learn takes (self, t, pull)."
     ),
-    r"no arg(max|min|sort)\(list": "NumPy needs an array here; wrap the list in np.array",
+    "stateful_policy": (
+        "Keep the state in a tuple of arrays or lists, and change those in place. A single number "
+        "needs an array of one, and NumPy's functions need arrays, not lists."
+    ),
+    **dict.fromkeys(
+        FORMULAS,
+        "A formula is given one arm's numbers and returns one number, so it has no array of arms. "
+        "For a condition, use regretlab.where(condition, 1.0, 0.0).",
+    ),
 }
 
 
-def remedy(reason: str, *, is_formula: bool) -> str | None:
-    if _NUMBER_AS_ARRAY.search(reason):
-        return _ONE_ARM if is_formula else "a single number stands where an array is needed"
-    for sign, words in _REMEDIES.items():
+def cause(reason: str) -> str:
+    for sign, words in _CAUSES.items():
         if found := re.search(sign, reason):
             return found.expand(words)
-    return None
+    reason = re.sub(r"(ReadOnly)?(Column|Buffer|ReadOnly)\([^)]*\)", "per-arm state", reason)
+    return re.sub(r"Lanes\([^)]*\)", "a run's value", reason)
 
 
 def is_ours(fault: Exception) -> bool:
@@ -80,11 +56,7 @@ def is_ours(fault: Exception) -> bool:
 
 def explanation(fault: BaseException, name: str, form: str) -> str | None:
     """What a failed check means, if it is about a plug-in of this form."""
-    if isinstance(fault, InvalidScore) and form in (
-        "index_policy",
-        "sampling_policy",
-        "linear_policy",
-    ):
+    if isinstance(fault, InvalidScore) and form in FORMULAS:
         score, mean, pulls, t = fault.args
         subject = f"the {'weight' if form == 'sampling_policy' else 'index'} of {name}"
         where = f"at mean = {mean:.15g}, pulls = {pulls:.0f} and t = {t}"
