@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from types import CodeType
 from typing import Any
 
@@ -57,6 +57,15 @@ def references(
             dotted = takewhile(lambda each: each.opname in _ATTRIBUTES, steps[place + 1 :])
             line = step.positions and step.positions.lineno
             yield [step.argval, *(each.argval for each in dotted)], line or code.co_firstlineno
+
+
+def reads_attribute(code: CodeType, name: str) -> bool:
+    """Whether it reads this attribute from one of its own variables, such as `self`."""
+    return any(
+        ("_FAST" in owner.opname or "DEREF" in owner.opname)
+        and (step.opname in _ATTRIBUTES and step.argval == name)
+        for owner, step in pairwise(_steps(code))
+    )
 
 
 def layout(code: CodeType) -> list[Any]:

@@ -30,6 +30,7 @@ from regretlab.plugins.sources import lines_of, verified_source
 LIBRARIES = ("numba", "numpy", "scipy", "regretlab", "regretlab_kernels")
 PYTHON_ITSELF = str(PurePath(dis.__file__).parent)
 _OUR_FOLDERS = [f"{each.__path__[0]}{os.sep}" for each in (regretlab, regretlab_kernels)]
+WAY_OUT = "A policy can also be plain Python, which is never compiled: see regretlab.python_policy."
 _UNSEEDED = ("random", "numpy.random", "secrets", "time")
 PLAIN = (bool, int, float, complex, str, bytes, type(None))
 
@@ -201,11 +202,12 @@ class Capturer:
                 inner = into.setdefault(name, Namespace(library if is_library(library) else None))
                 into, name, length = inner.members, path[length], length + 1
                 if not hasattr(value, name):
-                    raise Unusable("does not exist; check its spelling")
+                    dotted = ".".join(path[:length])
+                    raise place.fault(f"{dotted} does not exist; check its spelling")
                 value = getattr(value, name)
             into[name] = self.value(value)
         except Unusable as problem:
-            raise place.fault(f"{'.'.join(path[:length])} {problem}") from None
+            raise place.fault(f"{'.'.join(path[:length])} {problem}", WAY_OUT) from None
 
     def value(self, value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from regretlab.catalogue.labels import with_values
 from regretlab.errors import RegretlabError
-from regretlab.plugins.bytecode import layout
-from regretlab.plugins.capture import Captured, LibraryName, Place, digest
+from regretlab.plugins.bytecode import layout, reads_attribute
+from regretlab.plugins.capture import WAY_OUT, Captured, LibraryName, Place, digest
 from regretlab.plugins.copying import Copier
 from regretlab.plugins.plugin import FORMULAS, OTHER_FORMS, STATE_ANNOTATIONS, Plugin
-from regretlab.plugins.remedies import CARET, RULES, cause, explanation, is_ours
+from regretlab.plugins.remedies import CARET, RULES, cause, culprit, explanation, is_ours
 from regretlab.plugins.sampling_rule import sampling_rule
 from regretlab_kernels import declarations
 from regretlab_kernels.declarations import Parameter
@@ -92,8 +92,9 @@ class Compiler:
     def _note_limit(self, limit: str, obstacle: Obstacle) -> None:
         quoted = f" (`{obstacle.place.text}`)" if obstacle.place.text else ""
         self.notice = (
-            f"{self.plugin.name} {limit}, because of {obstacle.place}{quoted}; for full speed, "
-            "keep to arithmetic, sqrt, log, exp, abs, min, max and regretlab.where"
+            f"{self.plugin.name} {limit}, because of {culprit(obstacle.reason)}{obstacle.place}"
+            f"{quoted}; for full speed, keep to arithmetic, sqrt, log, exp, abs, min, max and "
+            "regretlab.where"
         )
 
     def _formula_policy(self) -> type[Policy]:
@@ -124,6 +125,13 @@ class Compiler:
         for name, kind in plugin.computed.items():
             members[name] = getattr(declarations, kind)(members[name])
             hints[name] = plugin.limits.get(name, Real)
+        # Only a class that reads the horizon needs a run of its own for each horizon.
+        reads_horizon = any(reads_attribute(each.code, "horizon") for each in self._files.values())
+        if reads_horizon and "horizon" not in members | hints:
+            members["horizon"], hints["horizon"] = (
+                declarations.constant(lambda horizon: horizon),
+                int,
+            )
         bases = tuple(base.imported() for base in plugin.bases)
         if rule := sampling_rule(plugin):
             bases, members["rule_class"] = (*bases, rule), rule
@@ -146,13 +154,14 @@ class Compiler:
             choice = make([*self._parameters(whole).values()], whole)
             if (obstacle := self._obstacle(choice, "floats")) is None:
                 return choice
-            if (
-                cause(obstacle.reason) == CARET
-            ):  # With ints, c^2 would compile, but not as a square.
+            if cause(obstacle.reason) == CARET:  # With ints, c^2 would compile, wrongly.
                 break
         assert obstacle is not None
         reason = f"{self.plugin.name} cannot be compiled: {cause(obstacle.reason)}"
-        raise obstacle.place.fault(reason, RULES.get(self.plugin.form))
+        form = self.plugin.form
+        raise obstacle.place.fault(
+            reason, RULES.get(form), None if form in OTHER_FORMS else WAY_OUT
+        )
 
     def _obstacle(self, code: Any, numbers: Numbers) -> Obstacle | None:
         def attempt() -> Any:

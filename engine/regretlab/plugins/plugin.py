@@ -8,6 +8,7 @@ from typing import Any
 from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
 from regretlab.plugins.capture import (
+    WAY_OUT,
     Captured,
     LibraryName,
     capture,
@@ -204,7 +205,7 @@ def _plain_values(values: dict[str, Any], name: str) -> dict[str, Any]:
         if not isinstance(value, int | float | str | None):
             raise RegretlabError(
                 f"{key} of {name} is {brief(value)}, and should be a number or a function; make "
-                "anything else a constant outside the policy"
+                f"anything else a constant outside the policy.\n{WAY_OUT}"
             )
     return values
 
@@ -243,7 +244,8 @@ def _parameters(
             if not isinstance(value, int | float):
                 raise function.place().fault(
                     f"the default of {name} should be a number, True or False; make anything "
-                    "else a constant outside the function"
+                    "else a constant outside the function",
+                    WAY_OUT,
                 )
             if repr(found.setdefault(name, value)) != repr(value):
                 raise function.place().fault(

@@ -19,15 +19,27 @@ _CAUSES = {
     r"\(Lanes\(bool": "if, while, and, or and not cannot take a value that differs between runs",
     r"no setitem\(ReadOnly": "pulls, rewards and actions cannot be changed",
     r"Unknown attribute '(\w+)' of type Policy": r"self.\1 is not declared",
+    r"Cannot cast Lanes": "a parameter is the same in every run, so it cannot hold a run's value",
     r"LiteralStrKey": "a dict's values must all be of one type",
-    r"DictType\[undefined": "an empty dict has no type; give it a first item, or use an array",
+    r"[(\[]undefined|imprecise|[Tt]ype of variable": (
+        "an empty list, dict or set has no type; give it a first item, or write an empty list of "
+        "floats as [0.0][:0]"
+    ),
+}
+_SPELLINGS = {
+    "bool": "a branch",
+    "not_": "not",
+    "mod": "%",
+    "floordiv": "//",
+    "getitem": "indexing",
 }
 # What the code of each form has to be like.
 RULES = {
     "class": (
         "Each value holds many runs, so use regretlab.where in place of if. For the best arm, fill "
-        "self.scores[k] in a loop over range(self.arms), and call self.argmax(self.scores, largest). "
-        "Declare state as regretlab.PerArm or regretlab.PerRun; learn takes (self, t, pull)."
+        "self.scores[k] in a loop over range(self.arms), and call self.argmax(self.scores, "
+        "largest). Declare state as regretlab.PerArm or regretlab.PerRun; learn takes (self, t, "
+        "pull)."
     ),
     "stateful_policy": (
         "Keep the state in a tuple of arrays or lists, and change those in place. A single number "
@@ -45,8 +57,17 @@ def cause(reason: str) -> str:
     for sign, words in _CAUSES.items():
         if found := re.search(sign, reason):
             return found.expand(words)
-    reason = re.sub(r"(ReadOnly)?(Column|Buffer|ReadOnly)\([^)]*\)", "per-arm state", reason)
-    return re.sub(r"Lanes\([^)]*\)", "a run's value", reason)
+    reason = re.sub(r"\w*(Column|Buffer|ReadOnly)\([^)]*\)", "per-arm state", reason)
+    return re.sub(r"Lanes\([^)]*\)", "a run's value", reason.replace("<iv=None>", ""))
+
+
+def culprit(reason: str) -> str:
+    """The operation that a reason blames, as the words before its place."""
+    found = re.search(r"there is no (\w+)\(|Unknown attribute '(\w+)'", reason)
+    if not found:
+        return ""
+    name = found[1] or found[2]
+    return f"{_SPELLINGS.get(name, name)} in "
 
 
 def is_ours(fault: Exception) -> bool:

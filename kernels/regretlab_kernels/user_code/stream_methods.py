@@ -16,6 +16,7 @@ from regretlab_kernels.jit.access import ColumnType
 from regretlab_kernels.jit.compiling import INLINED
 from regretlab_kernels.jit.internals import cgutils
 from regretlab_kernels.jit.objects import add_method
+from regretlab_kernels.parameters import argument_names
 from regretlab_kernels.random import continuous, discrete, flips
 from regretlab_kernels.random.normal import normal
 from regretlab_kernels.random.streams import Stream, below, uniform
@@ -23,6 +24,7 @@ from regretlab_kernels.user_code.adapters import GeneratorType, unchecked
 
 _MOST_FLIPS_AS_BITS = 1024
 _NO_BITS = word(0)
+_SEVERAL = types.Array, types.Sequence, types.BaseTuple
 
 # Each distribution's parameters, their conditions, and its draw for many runs at once.
 _DISTRIBUTIONS = {
@@ -67,21 +69,36 @@ def numbers(rng, {head}, size=None):
     return unchecked(rng).{name}({names}, size)
 
 def arrays(rng, {head}, size=None):
-    {names}, = np.broadcast_arrays({arrays})
-    drawn = np.empty({first}.shape, np.{kind})
+    drawn = np.empty(size, np.{kind})
+    all_values = {broadcast},
     for i in np.ndindex(drawn.shape):
         drawn[i] = rng.{name}({items})
     return drawn
 
+def arrays_without_size(rng, {head}, size=None):
+    return rng.{name}({names}, np.broadcast_arrays({arrays})[0].shape)
+
 def one_run(rng, {head}, size=None):
-    if not any(isinstance(kind, types.Array) for kind in ({names},)):
+    if not any(isinstance(kind, _SEVERAL) for kind in ({names},)):
         return numbers
-    return arrays if cgutils.is_nonelike(size) else None
+    return arrays_without_size if cgutils.is_nonelike(size) else arrays
+"""
+_VECTORS = """
+def stacked({names}, size=None):
+    first, shape = draw({names}), np.empty(size, np.bool_).shape
+    drawn = np.empty(shape + first.shape, first.dtype)
+    for place, row in enumerate(drawn.reshape(-1, len(first))):
+        row[:] = draw({names}) if place else first
+    return drawn
+
+def method({names}, size=None):
+    return (lambda {names}, size=None: draw({names})) if cgutils.is_nonelike(size) else stacked
 """
 
 
 def _add_methods(name: str, head: str, conditions: str, draw: str | None) -> None:
     names = [parameter.partition("=")[0] for parameter in head.split(", ")]
+    arrays = [f"np.asarray({each}, np.float64)" for each in names]
     source = _METHODS.format(
         name=name,
         head=head,
@@ -89,10 +106,10 @@ def _add_methods(name: str, head: str, conditions: str, draw: str | None) -> Non
         conditions=conditions,
         condition=" & ".join(f"({each})" for each in conditions.split(", ")),
         kind="int64" if name in ("binomial", "geometric", "poisson") else "float64",
-        first=names[0],
         names=", ".join(names),
-        arrays=", ".join(f"np.asarray({each}, np.float64)" for each in names),
-        items=", ".join(f"{each}[i]" for each in names),
+        arrays=", ".join(arrays),
+        broadcast=", ".join(f"np.broadcast_to({each}, drawn.shape)" for each in arrays),
+        items=", ".join(f"all_values[{place}][i]" for place in range(len(names))),
     )
     exec(source, known := globals() | {"inf": math.inf, "floor": np.floor})
     overload_method(GeneratorType, name, jit_options=INLINED)(known["one_run"])
@@ -121,10 +138,11 @@ def _binomial(rng: Stream, n: Number, p: Number) -> Number:
     return draw
 
 
-def _integers(rng: Stream, count: Number) -> Number:
+def _integers(rng: Stream, low: Number, high: Any = None) -> Number:
+    start, count = (0, low) if high is None else (low, high - low)
     if any_lane(~(count >= 1)):
-        raise ValueError("rng.integers needs a count of at least 1")
-    return below(rng, count)
+        raise ValueError("rng.integers needs low < high")
+    return start + below(rng, count)
 
 
 for _name, _terms in _DISTRIBUTIONS.items():
@@ -177,21 +195,57 @@ def _several_choices(rng: Any, a: int, size: Any = None, replace: Any = True, p:
     return chosen
 
 
-@overload_method(GeneratorType, "dirichlet", jit_options=INLINED, strict=False)
-def _dirichlet(rng: Any, alpha: Any) -> Any:
-    def dirichlet(rng: Any, alpha: Any) -> np.ndarray:
-        shapes = np.asarray(alpha, np.float64)
-        if not (len(shapes) and shapes.min() > 0):
-            raise ValueError("rng.dirichlet needs every alpha > 0")
-        draws, plain = np.empty(len(shapes)), unchecked(rng)
-        if shapes.min() >= 1:
-            for k in range(len(shapes)):
-                draws[k] = plain.standard_gamma(shapes[k])
-        else:  # Such Gamma draws can all underflow, so they are made as logarithms.
-            for k in range(len(shapes)):
-                larger = np.log(plain.standard_gamma(shapes[k] + 1))
-                draws[k] = larger - plain.standard_exponential() / shapes[k]
-            draws = np.exp(draws - draws.max())
-        return draws / draws.sum()
+def _numpys_integers(
+    rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: Any = 0
+) -> Any:
+    """Numba's own method needs both ends."""
+    start, stop = (0, int(low)) if high is None else (int(low), int(high))
+    return unchecked(rng).integers(start, stop, size, dtype, bool(endpoint))
 
-    return dirichlet
+
+add_method(GeneratorType, "integers", _numpys_integers)
+
+
+def _of_vectors(draw: Any) -> None:
+    """Make a method of a function that draws one vector. With a `size`, it stacks so many."""
+    names = ", ".join(argument_names(draw))
+    exec(_VECTORS.format(names=names), known := globals() | {"draw": jitable(draw)})
+    overload_method(GeneratorType, draw.__name__, jit_options=INLINED)(known["method"])
+
+
+@_of_vectors
+def dirichlet(rng: Any, alpha: Any) -> np.ndarray:
+    shapes = np.asarray(alpha, np.float64)
+    if not (len(shapes) and shapes.min() > 0):
+        raise ValueError("rng.dirichlet needs every alpha > 0")
+    draws, plain = np.empty(len(shapes)), unchecked(rng)
+    if shapes.min() >= 1:
+        for k in range(len(shapes)):
+            draws[k] = plain.standard_gamma(shapes[k])
+    else:  # Such Gamma draws can all underflow, so they are made as logarithms.
+        for k in range(len(shapes)):
+            larger = np.log(plain.standard_gamma(shapes[k] + 1))
+            draws[k] = larger - plain.standard_exponential() / shapes[k]
+        draws = np.exp(draws - draws.max())
+    return draws / draws.sum()
+
+
+@_of_vectors
+def multinomial(rng: Any, n: int, pvals: Any) -> np.ndarray:
+    chances = np.asarray(pvals, np.float64)
+    if not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-6):
+        raise ValueError("rng.multinomial needs probabilities with a sum of 1")
+    counts = np.zeros(len(chances), np.int64)
+    for k in np.flatnonzero(chances):
+        counts[k] = rng.binomial(n - counts.sum(), chances[k] / chances[k:].sum())
+    return counts
+
+
+@_of_vectors
+def multivariate_normal(rng: Any, mean: Any, cov: np.ndarray) -> np.ndarray:
+    variances, axes = np.linalg.eigh(np.asarray(cov, np.float64))
+    error = max(-variances.min(), np.abs(cov - cov.T).max())
+    if len(mean) != len(cov) or not error <= 1e-8 * variances.max():
+        raise ValueError("rng.multivariate_normal needs a covariance matrix that fits the mean")
+    along_axes = np.sqrt(np.maximum(variances, 0.0)) * rng.standard_normal(len(mean))
+    return np.asarray(mean, np.float64) + axes @ along_axes

@@ -62,6 +62,18 @@ def test_it_depends_on_the_horizon_only_until_the_derived_default_is_set():
     assert model().tuned and not model(bonus=0.1).tuned
 
 
+class Halves(regretlab.Policy):
+    def choose(self, t):
+        return 0 if t < self.horizon // 4 else 1
+
+
+@pytest.mark.long
+def test_a_class_that_reads_the_horizon_plays_each_horizon_apart():
+    pulls = column("pulls", Halves, horizons=[8, 100], runs=3)[::3]
+    assert pulls.tolist() == [[2, 6, 0], [25, 75, 0]]
+    assert column("pulls", {"name": Halves, "tuned_to": 8})[0].tolist() == [2, 198, 0]
+
+
 def test_the_kept_copy_and_a_pickle_are_the_same_policy(tmp_path):
     entry = policy_class(RecentMean, None)(window=2)
     ((name, content),) = entry.attachments().items()
@@ -84,7 +96,7 @@ HEAD = "class ours(regretlab.Policy):\n  x: regretlab.PerArm\n  def choose(self,
     [
         ("    if self.x[0] > 0:\n      return 1\n    return 0", "use regretlab.where"),
         ("    self.pulls[0] = 1\n    return 0", "cannot be changed"),
-        ("    return self.y", "self.y is not declared; declare it"),
+        ("    return self.y", "self.y is not declared"),
         ("    return self.x[self.x[0] + 7]", "IndexError"),
     ],
 )
@@ -98,7 +110,9 @@ def test_a_mistake_is_reported_at_its_line(tmp_path, body, words):
     [
         (HEAD + "    return self.x[0] + 0.5", "chose arm 0.5"),
         (HEAD + "    return 0\n  true_means: regretlab.Revealed", "cannot read"),
-        (HEAD + "    return np.argmax(self.x)", "self.argmax(values, largest)"),
+        (HEAD + "    return np.argmax(self.x)", "self.argmax(self.scores, largest)"),
+        (HEAD + "    return np.argmax([self.x[k] for k in range(2)])", "self.argmax("),
+        (HEAD + "    return np.argmax(np.array([self.x[0], self.x[1]]))", "self.argmax("),
         (HEAD + "    return 0\n  y: float", "ours.y has no value"),
         (
             HEAD + "    return 0\n  def learn(self, t, arm, reward):\n    pass",
@@ -108,7 +122,7 @@ def test_a_mistake_is_reported_at_its_line(tmp_path, body, words):
         (HEAD + "    return 0\n  def learn(self, p, t):\n    self.x[p.arm] = 1", "(self, t, pull)"),
         (HEAD.replace(", t)", ")") + "    return 0", "line 4: choose should take (self, t)"),
         (HEAD + "    return 0\n  def start(self, arms):\n    pass", "start should take (self)"),
-        (HEAD + "    self.y = self.x[0]\n    return 0\n  y: float = 0.0", "as regretlab.PerRun"),
+        (HEAD + "    self.y = self.x[0]\n    return 0\n  y: float = 0.0", "regretlab.PerRun"),
         ("class ours(regretlab.Policy):\n  pass", "no method choose"),
     ],
 )

@@ -112,6 +112,29 @@ def test_an_if_runs_one_run_at_a_time_and_says_where(capsys):
         regretlab.plan(sweep(branching, method="leap"))
 
 
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        (lambda mean, pulls: mean + 1 / math.floor(pulls), "cannot leap, because of floor in "),
+        (lambda mean, pulls: mean + pulls % 2, "because of % in "),
+        (lambda mean, pulls: math.sin(pulls), "because of sin in "),
+        (lambda mean, rng: rng.poisson(mean), "because of poisson in "),
+        (branching, "because of a branch in "),
+    ],
+)
+def test_a_note_on_lost_speed_names_the_operation(formula, words):
+    assert words in policy_class(formula, None)().notice
+
+
+LARGE = np.arange(200_000.0)
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("error")
+def test_a_large_global_array_is_read_without_a_warning():
+    assert column("pulls", lambda mean, t, pulls: LARGE[int(t)] - pulls)[0].max() == 67
+
+
 def test_an_if_on_the_round_keeps_its_lanes():
     assert "steps but cannot leap" in planned(lambda mean, t: mean if t > 9 else -mean)[1]
 

@@ -1,5 +1,6 @@
 """A mistake in a plug-in gets a few lines about the user's own code."""
 
+import numpy as np
 import pytest
 
 import regretlab
@@ -15,8 +16,10 @@ def message(folder, source, action=regretlab.plan, name="mine.py:ours"):
     with pytest.raises(regretlab.RegretlabError) as caught:
         action(regretlab.Sweep(**sweep(name), folder=folder))
     text = str(caught.value)
-    assert len(text) < 400 + len(str(folder))
-    assert "<plug-in" not in text
+    assert len(text) < 650 + len(str(folder))
+    assert not any(word in text for word in ("<plug-in", "Lanes", "closure__"))
+    if "compiled" in text and "instance" not in text:
+        assert "regretlab.python_policy" in text
     return text
 
 
@@ -44,6 +47,16 @@ def message(folder, source, action=regretlab.plan, name="mine.py:ours"):
         ("def ours(mean):\n  return mean^0.5", 3, "x ** y"),
         ("def ours(mean, c=2):\n  return mean + (c^2)", 3, "x ** y"),
         (MIXED + "def choose(state):\n  return np.argmin(state)" + STATEFUL, 2, "tuple of arrays"),
+        *(
+            (
+                f"choose = lambda: 0\nlearn = lambda: None\ndef start(arms):\n  return {empty}"
+                + STATEFUL,
+                5,
+                "[0.0][:0]",
+            )
+            for empty in ("[[] for _ in range(arms)]", "[[]] * arms", "[]", "{}, 1", "[set()]")
+        ),
+        ("from scipy.special import erf\ndef ours(mean):\n  return erf(mean)", 4, "python_policy"),
         (
             "start = choose = lambda: 0\ndef learn():\n  pair = (1, 2.0)\n  pair[0] = 3" + STATEFUL,
             5,
@@ -111,3 +124,15 @@ def test_a_mixed_dict_is_refused_before_anything_runs(tmp_path):
     source = MIXED + "choose = lambda state: state['n'][0]" + STATEFUL
     text = message(tmp_path, source, regretlab.plan)
     assert "line 2: " in text and "tuple of arrays" in text
+
+
+@pytest.mark.long
+def test_the_advice_on_empty_lists_works():
+    def choose(state):
+        return np.argmin(np.array([len(each) for each in state]))
+
+    def learn(state, arm, reward):
+        state[arm].append(reward)
+
+    policy = regretlab.stateful_policy(lambda arms: [[0.0][:0] for _ in range(arms)], choose, learn)
+    assert regretlab.run(sweep(policy)).summary()[0]["pulls"] == [67, 67, 66]

@@ -123,6 +123,8 @@ def binomial(rng, n, p):
         (binomial, (3000, 0.8), stats.binom(3000, 0.8)),
         *((binomial, (flips, 0.5), stats.binom(flips, 0.5)) for flips in (1, 64, 65, 1024, 1025)),
         (lambda rng, a, b: rng.gamma(a, b), (0.4, 3), stats.gamma(0.4, scale=3)),
+        (lambda rng, a, b: rng.integers(a, b), (2, 7), stats.randint(2, 7)),
+        (lambda rng, a, b: rng.chisquare(a), (3, 0), stats.chi2(3)),
         (lambda rng, a, b: rng.standard_t(a), (4, 0), stats.t(4)),
         (lambda rng, a, b: rng.lognormal(a, b), (1, 2), stats.lognorm(2, scale=math.e)),
     ],
@@ -141,3 +143,12 @@ def test_choice_with_a_size_and_dirichlet():
     second = np.array([0.7 * (0.2 / 0.8 + 0.1 / 0.9), 0.2 * (0.7 / 0.3 + 0.1 / 0.9)]) * 7 / 8
     pulls = column("pulls", policy, runs=500).sum(axis=0)
     assert stats.chisquare(pulls, pulls.sum() * np.append(second, 1 - second.sum())).pvalue > LEVEL
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("more", ["0", "math.sin(mean)"], ids=["many runs", "one run"])
+def test_a_parameter_outside_its_range_is_the_same_error_however_runs_are_played(tmp_path, more):
+    source = f"def ours(mean, rng, arms):\n  x = {more} + rng.integers(arms)\n"
+    source += "  return rng.beta(mean - 2, 1) + x"
+    text = message(tmp_path, source, regretlab.run)
+    assert "line 4: ours raised ValueError: rng.beta needs a > 0, b > 0" in text

@@ -101,3 +101,36 @@ def test_the_generator_draws_and_refuses_as_numpy_does():
     assert stats.binomtest(chosen.count(0), 5000, 0.2).pvalue > 1e-3
     with pytest.raises(ValueError, match="a > 0"):
         draws(*stream, 0.0)
+
+
+COVARIANCE = np.array([[2.0, 1.0, 3.0], [1.0, 1.0, 2.0], [3.0, 2.0, 5.0]])  # It is singular.
+
+
+@callable_from_python
+def draws_with_sizes(words, key, cov):
+    open_stream(flat(words), key, 0.0)
+    rng, three = generator(flat(words)), np.array([1.0, 2.0, 5.0])
+    return (
+        rng.beta(three, 3, size=(5000, 3)),
+        rng.multivariate_normal(three, cov, size=20_000),
+        rng.multinomial(10, three / 8, size=(50, 100)),
+        rng.dirichlet([1.0, 3.0], 5000),
+        rng.integers(3, size=5000),
+    )
+
+
+@pytest.mark.long
+def test_the_generator_takes_sizes_and_draws_vectors_as_numpy_does():
+    stream = np.zeros(4, np.uint64), tuple(np.arange(4, dtype=np.uint64))
+    betas, normals, counts, shares, wholes = draws_with_sizes(*stream, COVARIANCE)
+    for k, a in enumerate([1, 2, 5]):
+        assert stats.kstest(betas[:, k], stats.beta(a, 3).cdf).pvalue > 1e-3
+        assert stats.binomtest(int(counts[..., k].sum()), 50_000, a / 8).pvalue > 1e-3
+    for x in np.array([[1, 0, 0], [1, -1, 0], [0, 1, 1]]):
+        laws = (stats.norm(x @ [1, 2, 5], f * math.sqrt(x @ COVARIANCE @ x)) for f in (1, 1.1))
+        assert [stats.kstest(normals @ x, law.cdf).pvalue > 1e-3 for law in laws] == [True, False]
+    assert counts.shape == (50, 100, 3) and (counts.sum(axis=2) == 10).all()
+    assert stats.kstest(shares[:, 0], stats.beta(1, 3).cdf).pvalue > 1e-3
+    assert set(wholes) == {0, 1, 2}
+    with pytest.raises(ValueError, match="a covariance matrix"):
+        draws_with_sizes(*stream, COVARIANCE - np.eye(3))
