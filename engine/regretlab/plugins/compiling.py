@@ -11,7 +11,8 @@ from pydantic import Field
 from regretlab.catalogue.labels import with_values
 from regretlab.errors import RegretlabError
 from regretlab.plugins.bytecode import layout, reads_attribute
-from regretlab.plugins.capture import WAY_OUT, Captured, LibraryName, Place, digest
+from regretlab.plugins.capture import WAY_OUT
+from regretlab.plugins.captured import Captured, LibraryName, Place, digest
 from regretlab.plugins.copying import Copier
 from regretlab.plugins.plugin import FORMULAS, OTHER_FORMS, STATE_ANNOTATIONS, Plugin
 from regretlab.plugins.remedies import CARET, RULES, cause, culprit, explanation, is_ours

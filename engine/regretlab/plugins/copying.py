@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from regretlab.plugins.capture import Captured, LibraryName, Namespace, Record, digest
+from regretlab.plugins.captured import Captured, LibraryName, Namespace, Record, digest
 from regretlab_kernels.jit import jitable
 from regretlab_kernels.user_code.aliases import numpy_where
 from regretlab_kernels.user_code.trials import with_checks

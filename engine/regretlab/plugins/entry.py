@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from pydantic import create_model
 from regretlab.catalogue.entries import Entry, Instance
 from regretlab.catalogue.labels import TABLE
 from regretlab.catalogue.policies import PolicyEntry, policy_model
-from regretlab.plugins.capture import digest
+from regretlab.plugins.captured import digest
 from regretlab.plugins.compiling import Compiler
 from regretlab.plugins.excerpt import POLICY, excerpt
 from regretlab.plugins.loading import load
@@ -102,6 +103,7 @@ class UserEntry(Entry):
         raise NotImplementedError
 
     @classmethod
+    @cache
     def definition(cls) -> str:
         functions = cls._compiler.plugin.functions.values()
         return "\n\n".join(each.source or "(no source)" for each in functions)

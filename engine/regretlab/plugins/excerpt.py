@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from regretlab.plugins.capture import LIBRARIES, Call, Captured, LibraryName, Namespace, Record
+from regretlab.plugins.captured import Call, Captured, LibraryName, Namespace, Record
+from regretlab.plugins.loading import LIBRARIES
 from regretlab.plugins.plugin import Plugin
 
 POLICY = "policy"  # the variable that holds it in every excerpt

@@ -1,6 +1,7 @@
 """Running a plug-in's file as it is on disk now, whatever this process has imported before."""
 
 import importlib
+import os
 import sys
 import threading
 import traceback
@@ -12,11 +13,16 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+import regretlab
+import regretlab_kernels
 from regretlab.common.messages import suggestion
 from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
-from regretlab.plugins.capture import LIBRARIES, is_users_file
 
+LIBRARIES = ("numba", "numpy", "scipy", "regretlab", "regretlab_kernels")
+_NOT_USERS_FOLDERS = tuple(
+    f"{Path(str(each.__file__)).parent}{os.sep}" for each in (os, regretlab, regretlab_kernels)
+)
 _NAME = "regretlab_plug_in"
 _importing = threading.RLock()
 
@@ -81,7 +87,7 @@ def _forget_users_modules() -> dict[str, ModuleType]:
     names = {
         name
         for name, module in sys.modules.copy().items()
-        if is_users_module(name, getattr(getattr(module, "__spec__", None), "origin", None))
+        if _is_users_module(name, getattr(getattr(module, "__spec__", None), "origin", None))
     }
     # A folder without __init__.py has no file, but holds its modules as attributes.
     parents = {name.rpartition(".")[0] for name in names} & sys.modules.keys()
@@ -89,10 +95,27 @@ def _forget_users_modules() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names}
 
 
-def is_users_module(name: str, file: str | None) -> bool:
+def is_users_file(file: str) -> bool:
+    """Whether it is neither installed nor ours. A notebook's cell counts as a file."""
+    installed = "site-packages" in file or "dist-packages" in file
+    return not installed and not file.startswith(("<frozen", *_NOT_USERS_FOLDERS))
+
+
+def _is_users_module(name: str, file: str | None) -> bool:
     if not file or name.partition(".")[0] in (*LIBRARIES, "__main__", "__mp_main__"):
         return False
     return file.endswith(".py") and is_users_file(file)
+
+
+def is_installed(module: str) -> bool:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return module in sys.modules and module != "__main__" and not _is_users_module(module, file)
+
+
+def is_library(module: str) -> bool:
+    """Whether compiled code calls its functions by name. Those of other modules are copied."""
+    top = module.partition(".")[0]
+    return top in LIBRARIES or (top in sys.stdlib_module_names and is_installed(top))
 
 
 class _FromSource(SourceFileLoader):
@@ -105,7 +128,7 @@ class _Finder:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path, target)
-        if spec and spec.origin and is_users_module(name, spec.origin):
+        if spec and spec.origin and _is_users_module(name, spec.origin):
             spec.loader = _FromSource(name, spec.origin)
         return spec
 
@@ -119,6 +142,6 @@ def _explained(fault: BaseException, path: Path) -> str:
     if not isinstance(fault, RegretlabError):
         reason = f"{type(fault).__name__}: {reason}"
     for file, line, text in reversed(places):
-        if is_users_module("", file):
+        if _is_users_module("", file):
             return f"{Path(file).name}, line {line}: {reason}\n    {(text or '').strip()}"
     return f"{path.name} cannot be run: {reason}"

@@ -7,16 +7,9 @@ from typing import Any
 
 from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
-from regretlab.plugins.capture import (
-    WAY_OUT,
-    Captured,
-    LibraryName,
-    capture,
-    digest,
-    is_library,
-    python_function,
-    reachable,
-)
+from regretlab.plugins.capture import WAY_OUT, Capturer, python_function
+from regretlab.plugins.captured import Captured, LibraryName, digest, reachable
+from regretlab.plugins.loading import is_library
 from regretlab_kernels import declarations
 from regretlab_kernels.feedback import corrupted
 from regretlab_kernels.forms.best_arm import BestArmPolicy
@@ -94,7 +87,7 @@ class Plugin:
             roles, name = {"formula": given}, options.pop("name", None) or variable
         plain = {role: _function(value, name or role) for role, value in roles.items()}
         hooks = {key: options.pop(key) for key in [*options] if python_function(options[key])}
-        functions = dict(zip(plain | hooks, capture([*(plain | hooks).values()]), strict=True))
+        functions = _captured(plain | hooks)
         parameters = _parameters({role: functions[role] for role in roles}, OTHER_FORMS.get(form))
         for role in roles:
             offered = OTHER_FORMS.get(form) or OFFERED[form if form in FORMULAS else role]
@@ -164,7 +157,7 @@ def _from_class(given: type[Policy], variable: str | None) -> Plugin:
         raise RegretlabError(f"{name}.{key} is state, which starts at 0; set it in `start`")
     for key in parameters:
         parameters[key] = float(parameters[key]) if hints[key] is float else parameters[key]
-    functions = dict(zip(methods, capture([*methods.values()]), strict=True))
+    functions = _captured(methods)
     for key, function in functions.items():
         _check_override(key, function, bases)
     return Plugin(
@@ -178,6 +171,11 @@ def _from_class(given: type[Policy], variable: str | None) -> Plugin:
         state,
         {key: value.kind for key, value in computed.items()},
     )
+
+
+def _captured(functions: dict[str, Any]) -> dict[str, Captured]:
+    capturer = Capturer(compiled=True)
+    return {key: capturer.capture(python_function(each) or each) for key, each in functions.items()}
 
 
 def _check_override(name: str, method: Captured, bases: list[type]) -> None:

@@ -17,9 +17,9 @@ from pydantic import AfterValidator, StrictBool, StrictStr
 from regretlab.catalogue.labels import with_values
 from regretlab.common.messages import suggestion
 from regretlab.errors import RegretlabError
-from regretlab.plugins.capture import is_users_file
+from regretlab.plugins.capture import Capturer
+from regretlab.plugins.loading import is_installed, is_users_file
 from regretlab.plugins.plugin import CONSTANTS, OFFERED, Plugin, limits_of
-from regretlab.plugins.python_capture import PythonCapturer, is_installed
 from regretlab.plugins.remedies import explanation
 from regretlab_kernels.declarations import Parameter
 from regretlab_kernels.parameters import Real
@@ -100,7 +100,7 @@ def python_plugin(cls: Any, variable: str | None) -> Plugin:
         wanted[role] = [each.name for each in given if each.name in known]
     methods = filter(inspect.isfunction, (getattr(cls, role) for role in arguments))
     limits = {key: limit for method in methods for key, limit in limits_of(method).items()}
-    captured: dict[str, Any] = {"class": PythonCapturer().captured_class(cls)}
+    captured = {"class": Capturer(compiled=False).capture(cls)}
     return Plugin(name, "python_policy", captured, parameters, limits, live=LiveClass(cls, wanted))
 
 

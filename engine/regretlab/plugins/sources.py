@@ -1,9 +1,10 @@
-"""Finding the text of a function, in a file, a notebook cell or a command line."""
+"""Finding the text of a function or a class, in a file, a notebook cell or a command line."""
 
 import ast
 import linecache
 import sys
 import warnings
+from collections.abc import Iterator, Sequence
 from types import CodeType, FunctionType
 
 from regretlab.plugins.bytecode import outline
@@ -46,3 +47,28 @@ def _compiles_to(definition: ast.FunctionDef | ast.Lambda, code: CodeType) -> bo
     for _ in ("scope", "definition"):
         found = [each for each in found.co_consts if isinstance(each, CodeType)][-1]
     return outline(found) == outline(code)
+
+
+def verified_class(
+    name: str, methods: Sequence[FunctionType], beside: FunctionType
+) -> tuple[ast.ClassDef, CodeType] | None:
+    """The syntax and code of the class, if the function's file has it as it was when it ran."""
+    file, lines = beside.__code__.co_filename, lines_of(beside)
+    own = {repr(outline(each.__code__)) for each in methods if each.__code__.co_filename == file}
+    try:
+        nodes = ast.walk(ast.parse("".join(lines)))
+    except (SyntaxError, ValueError):
+        return None
+    for node in nodes:
+        if isinstance(node, ast.ClassDef) and node.name == name:
+            code = compile(ast.Module([node], []), file, "exec", dont_inherit=True)
+            if own <= {repr(outline(each)) for each in _codes(code)}:
+                return node, code.replace(co_name=name)
+    return None
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield from _codes(each)

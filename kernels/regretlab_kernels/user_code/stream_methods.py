@@ -111,7 +111,8 @@ def _add_methods(name: str, head: str, conditions: str, draw: str | None) -> Non
         broadcast=", ".join(f"np.broadcast_to({each}, drawn.shape)" for each in arrays),
         items=", ".join(f"all_values[{place}][i]" for place in range(len(names))),
     )
-    exec(source, known := globals() | {"inf": math.inf, "floor": np.floor})
+    known: dict[str, Any] = globals() | {"inf": math.inf, "floor": np.floor}
+    exec(source, known)
     overload_method(GeneratorType, name, jit_options=INLINED)(known["one_run"])
     if draw:
         add_method(ColumnType, name, known["many_runs"])

@@ -168,7 +168,7 @@ def test_a_trace_shows_its_scores_and_replays_the_kept_copy(tmp_path):
 
 
 MINE = """
-import dataclasses, functools, logging, threading
+import collections, dataclasses, functools, logging, threading
 import numpy as np
 import scipy.stats
 from scipy.special import expit
@@ -178,6 +178,7 @@ import helpers
 PRIVATE = "/home/someone/data"
 SETTINGS = {"scale": [1.0, 2.0], "names": {"a", "b", "c"}}
 PRIOR, LOG = scipy.stats.beta(2, 3), logging.getLogger("mine")
+Pair = collections.namedtuple("Pair", "a b")
 
 @dataclasses.dataclass
 class Tally:
@@ -208,7 +209,7 @@ class Ours(Base):
         x = self.total * self.level + halves(3) + helpers.bonus(t) + SETTINGS["scale"][1]
         return int(x + expit(t) + PRIOR.rvs() + scipy.stats.norm.cdf(rng.random())) % 3
     def learn(self, arm, reward):
-        self.tallies[arm].wins += reward
+        self.tallies[arm].wins += Pair(reward, 0).a
 """
 
 
@@ -223,7 +224,7 @@ def write(folder, old="", new=""):
 @pytest.mark.parametrize(
     ("old", "new", "matters"),
     [
-        ("+= reward", "-= reward", True),
+        ("+= Pair", "-= Pair", True),
         ("c=1.0", "c=2.0", True),
         ("level = 0.9", "level = 0.8", True),
         ("[1.0, 2.0]", "[1.0, 3.0]", True),
