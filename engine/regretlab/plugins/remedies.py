@@ -20,6 +20,7 @@ _CAUSES = {
     r"no setitem\(ReadOnly": "pulls, rewards and actions cannot be changed",
     r"Unknown attribute '(\w+)' of type Policy": r"self.\1 is not declared",
     r"Cannot cast Lanes": "a parameter is the same in every run, so it cannot hold a run's value",
+    r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)": r"Numba has no \2.\1",
     r"LiteralStrKey": "a dict's values must all be of one type",
     r"[(\[]undefined|imprecise|[Tt]ype of variable": (
         "an empty list, dict or set has no type; give it a first item, or write an empty list of "

@@ -62,6 +62,7 @@ def message(folder, source, action=regretlab.plan, name="mine.py:ours"):
             5,
             "an array of one",
         ),
+        ("import scipy.stats\ndef ours(t):\n  return scipy.stats.t.cdf(t)", 4, "no scipy.stats.t"),
         ("def ours(mean):\n  return mean, 1", 2, "one number"),
         ("def ours(mean):\n  return ours(mean)", 3, "calls itself"),
         ("def ours(t):\n  return np.ones(2).flat[int(t)]", 3, "use .ravel()"),
