@@ -7,6 +7,12 @@ from typing import Any, NamedTuple
 from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.changing import Corrupted
 from regretlab.errors import RegretlabError
+from regretlab_kernels.environment import Feedback
+from regretlab_kernels.feedback.adapters import adapted
+from regretlab_kernels.feedback.corrupted import InvalidCorruption, corrupted
+from regretlab_kernels.feedback.late import ring_size
+from regretlab_kernels.feedback.restart import HullFull, Restart, RestartOneRun, hull_room
+from regretlab_kernels.feedback.totals import Discount, Immediate, Told, Window
 
 MAX_HISTORY = 2**20  # rounds. With a vector of runs, each option then takes up to half a gigabyte.
 
@@ -19,17 +25,10 @@ class FeedbackSetup(NamedTuple):
 
 
 def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetup:
-    from regretlab_kernels.environment import Feedback
-
     policy, instance, horizon = cell.policy, cell.instance, cell.horizons[-1]
     # A cell with altered feedback leaps only if its policy ignores the rewards.
     if leaping or not (instance.alters_feedback or policy.forgetting):
         return FeedbackSetup(policy_class, Feedback, {})
-
-    from regretlab_kernels.feedback.adapters import adapted
-    from regretlab_kernels.feedback.corrupted import corrupted
-    from regretlab_kernels.feedback.restart import Restart, RestartOneRun, hull_room
-    from regretlab_kernels.feedback.totals import Discount, Immediate, Told, Window
 
     totals: type[Told] = Told
     if "restart" in policy.forgetting:
@@ -49,9 +48,8 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
         feedback = corrupted(feedback, instance.corrupt)
         own = instance.corruption_parameters
         values["given"] = tuple(each.compiled(getattr(instance, each.name)) for each in own)
-    return FeedbackSetup(
-        policy_class, feedback, values, max(_history_rows(cell).values(), default=0)
-    )
+    rows = max(_history_rows(cell).values(), default=0)
+    return FeedbackSetup(policy_class, feedback, values, rows)
 
 
 def _told_range(cell: Cell) -> tuple[float, float]:
@@ -83,25 +81,18 @@ def _history_rows(cell: Cell) -> dict[str, int]:
     """How many rows of history each of the cell's options needs."""
     forgetting, horizon, rows = cell.policy.forgetting, cell.horizons[-1], {}
     if lateness := cell.instance.lateness:
-        from regretlab_kernels.feedback.late import ring_size
-
         rows["delay + batch"] = held = min(ring_size(**lateness), horizon)
-        if cell.instance.is_contextual and cell.policy.declared.uses_actions():
+        if cell.instance.is_contextual:
             rows["(delay + batch) × dimension"] = held * cell.instance.feature_count
     if forgetting.get("window", horizon) < horizon:
         rows["window"] = forgetting["window"]
     if "restart" in forgetting:
-        from regretlab_kernels.feedback.restart import hull_room
-
         rows["restart"] = 2 * cell.instance.size * hull_room(cell.instance.size, horizon)
     return rows
 
 
 @contextmanager
 def explaining_faults(cell: Cell) -> Iterator[None]:
-    from regretlab_kernels.feedback.corrupted import InvalidCorruption
-    from regretlab_kernels.feedback.restart import HullFull
-
     try:
         yield
     except InvalidCorruption as fault:

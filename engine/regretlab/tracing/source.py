@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Annotated, Any
 
 import pyarrow as pa
+from pydantic import Field
 
 from regretlab.catalogue.cell import Cell
 from regretlab.common.messages import brief
@@ -15,8 +16,12 @@ from regretlab.store.folder import Folder
 from regretlab.store.manifest import CellRecord, Manifest, records
 from regretlab.store.stored import Labels, StoredRows, described_by, in_folder
 from regretlab.sweep.grid import Grid
+from regretlab.sweep.limits import MAX_RUNS
 from regretlab.sweep.rebuilding import rebuild_cell
 from regretlab.sweep.sweep import Sweep
+from regretlab_kernels.parameters import Whole
+
+RunNumber = Annotated[Whole, Field(ge=0, lt=MAX_RUNS)]
 
 
 class Source:

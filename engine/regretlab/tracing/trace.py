@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import Field, StrictBool
+from pydantic import Field
 
 from regretlab.catalogue.cell import Cell, Task
-from regretlab.common.checks import plain, validated
+from regretlab.common.checks import checked
 from regretlab.common.messages import counted, duration, some
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
@@ -24,36 +24,28 @@ from regretlab.store.manifest import CellRecord
 from regretlab.store.rows import SCHEMA
 from regretlab.store.stored import StoredRows
 from regretlab.sweep.horizons import Horizon
-from regretlab.sweep.limits import MAX_RUNS
 from regretlab.sweep.sweep import SweepLike
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 from regretlab.tracing.background import Background
-from regretlab.tracing.source import Source
-from regretlab_kernels.parameters import Parameters, Whole
+from regretlab.tracing.source import RunNumber, Source
+from regretlab_kernels.parameters import Whole
 
 MAX_VALUES = 10**6  # rounds × arms
 _DEFAULT_MAX_SECONDS, _MAX_SECONDS = 20, 24 * 3600
 _HEADINGS = {"W_ratio": "W ratio", "wrong": "wrong experts"}
 
 
-class _Arguments(Parameters):
-    run: Annotated[Whole, Field(ge=0, lt=MAX_RUNS)]
-    start: Horizon
-    rounds: Annotated[Whole, Field(ge=0)]
-    horizon: Horizon | None
-    run_plugins: StrictBool
-
-
+@checked
 def trace(
     source: StoredRows | SweepLike,
     *,
     instance: str | None = None,
     policy: str | None = None,
-    run: float = 0,
-    start: float = 1,
-    rounds: float = 50,
-    horizon: float | None = None,
+    run: RunNumber = 0,
+    start: Horizon = 1,
+    rounds: Annotated[Whole, Field(ge=0)] = 50,
+    horizon: Horizon | None = None,
     run_plugins: bool = False,
 ) -> Table:
     """Play one run of one cell again, and show it round by round.
@@ -92,16 +84,13 @@ def trace(
     >>> [(line["round"], line["arm"], line["regret"]) for line in lines]
     [(1, 0, 0.0), (2, 1, 0.5), (3, 0, 0.5), (10, None, 2.5), (100, None, 25.0)]
     """
-    given = {"run": run, "start": start, "rounds": rounds, "horizon": horizon}
-    arguments = validated(_Arguments, plain(given | {"run_plugins": run_plugins}), "")
-    cells, runs = Source(source, run_plugins), range(arguments.run, arguments.run + 1)
-    record = _single_cell(cells.select(instance, policy, arguments.horizon))
+    cells, runs = Source(source, run_plugins), range(run, run + 1)
+    record = _single_cell(cells.select(instance, policy, horizon))
     cell = cells.cell(record)
     cells.refuse_unstored(record, runs)
-    last = arguments.horizon or cell.horizons[-1]
     if cell.tuned:
-        cell = replace(cell, horizons=(last,))
-    shown, horizons, notes = _choose_rounds(cell, arguments, last)
+        cell = replace(cell, horizons=(horizon or cell.horizons[-1],))
+    shown, horizons, notes = _choose_rounds(cell, start, rounds, horizon)
 
     def work(control: Control, give: Callable[[Any], None]) -> None:
         give(play(Task(cell, runs, horizons), control) if horizons else SCHEMA.empty_table())
@@ -111,18 +100,18 @@ def trace(
     if cells.has_rows:
         kept = rows.drop_columns([] if record.per_arm else [*PER_ARM_COLUMNS])
         count = cells.verify(record, runs, horizons, kept)
-        checked = f"Checked: it matches {counted(count, 'stored row')}."
-        notes.append(checked if count else "No row was checked.")
+        matched = f"Checked: it matches {counted(count, 'stored row')}."
+        notes.append(matched if count else "No row was checked.")
     keys = list(dict.fromkeys(key for line in detailed for key in line))
     by_round = {line["round"]: line for line in detailed}
     for line in (game_of(cell).horizon_line(cell, row) for row in rows.to_pylist()):
         keys += [key for key in line if key not in keys]
-        if line["round"] >= arguments.start:
+        if line["round"] >= start:
             by_round[line["round"]] = by_round.get(line["round"], {}) | line
     return Table(
         (dict.fromkeys(keys) | by_round[number] for number in sorted(by_round)),
         [TableColumn(key, _HEADINGS.get(key)) for key in keys],
-        title=f"{record}, run {arguments.run}",
+        title=f"{record}, run {run}",
         notes=notes,
     )
 
@@ -159,15 +148,13 @@ def _single_cell(cells: Sequence[CellRecord]) -> CellRecord:
 
 
 def _choose_rounds(
-    cell: Cell, arguments: _Arguments, last: int
+    cell: Cell, start: int, rounds: int, asked: int | None
 ) -> tuple[range, tuple[int, ...], list[str]]:
     """The rounds that get a line each, the horizons to play, and what the reader should know."""
-    if arguments.start > last:
+    if start > (last := asked or cell.horizons[-1]):
         raise RegretlabError(f"the run ends at round {last:,}; start the trace no later than that")
     hand_over, notes = route(cell).hand_over, []
-    shown = range(
-        arguments.start, int(min(arguments.start + arguments.rounds - 1, last, hand_over)) + 1
-    )
+    shown = range(start, int(min(start + rounds - 1, last, hand_over)) + 1)
     if len(shown) * cell.instance.size > MAX_VALUES and not draws_blocks(cell):
         raise RegretlabError(
             f"a trace holds at most {MAX_VALUES:,} values; with {cell.instance.size:,} arms, "
@@ -178,7 +165,7 @@ def _choose_rounds(
     def cost(horizon: int) -> float:
         return total_seconds([Task(cell, range(1), (horizon,))])
 
-    needed = arguments.horizon or max(shown.stop - 1, 1)
+    needed = asked or max(shown.stop - 1, 1)
     if cost(needed) > _MAX_SECONDS:
         raise RegretlabError(
             f"playing {needed:,} rounds would take about {duration(cost(needed))}; trace fewer"
@@ -194,7 +181,7 @@ def _choose_rounds(
         notes.append(
             f"To reach round {last:,} takes about {duration(cost(last))}; --horizon asks for that."
         )
-    if hand_over < max([*horizons, arguments.start]):
+    if hand_over < max([*horizons, start]):
         notes.append(
             f"The run leaps after round {hand_over:,.0f}. A leapt stretch has no single rounds, so "
             'it has one line, at its horizon. With method = "step", every round can be shown.'

@@ -1,6 +1,6 @@
 """Each form of policy, made to work with feedback that is late or that forgets.
 
-A formula and Thompson sampling depend only on the totals, so here they go by the feedback's.
+A formula and Thompson sampling depend only on the totals, so they use the feedback's totals.
 Any other policy keeps its state, and learns each reward as it is told.
 """
 
@@ -9,13 +9,7 @@ from typing import Any
 
 from regretlab_kernels.declarations import PerArm, PerRun
 from regretlab_kernels.environment import Feedback
-from regretlab_kernels.feedback.late import (
-    Late,
-    LateIfExploring,
-    LateLearning,
-    LateWithActions,
-    LateWithChances,
-)
+from regretlab_kernels.feedback.late import Late, LateLearning
 from regretlab_kernels.feedback.totals import Told
 from regretlab_kernels.forms.formula import STORED
 from regretlab_kernels.forms.index import IndexPolicy
@@ -35,13 +29,20 @@ class _Adapter(Policy):
         return self.choose(t)
 
     def finish_round(self, t: int) -> None:
-        """Does nothing. The policy's own is renamed `finish_learning`, and follows each reward."""
+        """Do nothing. The policy's own method becomes `finish_learning`, which follows a reward."""
 
     def finish_late_round(self, t: int, arm: Number, was_told: bool) -> None:
         """Called after every round, with the arm that was pulled in it."""
 
     def update_statistics(self, told: Told, arm: Number, pulls: Number, total: Number) -> None:
         """Called with an arm's new totals, whenever they have changed."""
+
+    def note_at_pull(self, arm: Number) -> Number:
+        """What the policy will need to know of this round, when its reward is told."""
+        return 0.0
+
+    def recall_note(self, note: Number) -> None:
+        """Called before the policy learns that reward."""
 
     @staticmethod
     def members_for(policy: Any) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class _FromTotals(_Adapter):
 
 class _Formula(_FromTotals):
     def score_arms(self: Any, told: Told, t: int, scores: Column) -> Number:
-        """Returns the best score. Those of a run with an unpulled arm are replaced afterwards."""
+        """Return the best score. A run with an unpulled arm has its scores replaced afterwards."""
         clock, best = max(told.clock(t), 1.0), -math.inf
         best_mean = self.largest_mean() if self.uses_best_mean else 0.0
         for k in range(self.arms):
@@ -117,7 +118,7 @@ class _Thompson(_FromTotals):
 
 class _FirstPulls(_Adapter):
     def choose_as_told(self: Any, told: Told, t: int) -> Number:
-        if self.has_first_pulls and told.may_have_unpulled(t):  # This holds in all runs or none.
+        if self.has_first_pulls and told.may_have_unpulled(t):  # The runs all agree on this.
             told.favour_unpulled(self.scores, math.inf, -math.inf)
             return self.argmax(self.scores, math.inf)
         return self.choose(t)
@@ -125,6 +126,12 @@ class _FirstPulls(_Adapter):
 
 class _Weights(_Adapter):
     chance_at_pull: PerRun
+
+    def note_at_pull(self: Any, arm: Number) -> Number:
+        return self.weights[arm] / self.total_weight
+
+    def recall_note(self, note: Number) -> None:
+        self.chance_at_pull = note
 
     def estimated_loss(self, pull: Pull, gamma: float) -> Number:
         return (1 - pull.reward) / (self.chance_at_pull + gamma)
@@ -135,6 +142,14 @@ class _Weights(_Adapter):
             self.chance_at_pull, one = 1.0, 0 * arm + 1
             self.learn(t, Pull(arm, one, one, one))
             self.finish_learning(t)
+
+
+class _Ids(_Adapter):
+    def note_at_pull(self: Any, arm: Number) -> Number:
+        return self.exploring
+
+    def recall_note(self: Any, note: Number) -> None:
+        self.exploring = note
 
 
 class _Elimination(_Adapter):
@@ -160,16 +175,16 @@ class _Elimination(_Adapter):
         return where(pulls > 0, self.rewards[k] / pulls + side * radius, side * math.inf)
 
 
-# The first form that fits a policy gives its adapter, and its feedback when rewards are late.
-_FORMS: dict[type[Policy], tuple[type[_Adapter], type[Late]]] = {
-    IndexPolicy: (_Formula, Late),
-    SamplingPolicy: (_Sampling, Late),
-    Thompson: (_Thompson, Late),
-    WeightedDraws: (_Weights, LateWithChances),
-    SuccessiveElimination: (_Elimination, LateLearning),
-    LinearIds: (_Adapter, LateIfExploring),
-    FirstPulls: (_FirstPulls, LateLearning),
-    Policy: (_Adapter, LateLearning),
+# The first form that fits a policy gives its adapter.
+_FORMS: dict[type[Policy], type[_Adapter]] = {
+    IndexPolicy: _Formula,
+    SamplingPolicy: _Sampling,
+    Thompson: _Thompson,
+    WeightedDraws: _Weights,
+    SuccessiveElimination: _Elimination,
+    LinearIds: _Ids,
+    FirstPulls: _FirstPulls,
+    Policy: _Adapter,
 }
 
 
@@ -178,12 +193,12 @@ def adapted(
     policy: Any, totals: type[Told], is_late: bool, bounded: bool
 ) -> tuple[type[Policy], type[Feedback]]:
     """The classes of the policy and of its feedback that a kernel is compiled from."""
-    adapter, late = next(
-        (adapter, late)
-        for form, (adapter, late) in _FORMS.items()
+    adapter = next(
+        adapter
+        for form, adapter in _FORMS.items()
         if issubclass(policy, form) and form.can_forget == policy.can_forget
     )
-    late = LateWithActions if late is LateLearning and policy.uses_actions() else late
+    late = Late if policy.can_forget else LateLearning
     members = adapter.members_for(policy) | {"finish_learning": policy.finish_round}
     constants = {"keeps_squares": members.get("wants_variance", False), "bounded": bounded}
     bases = (late, totals) if is_late else (totals,)

@@ -46,67 +46,36 @@ class Late(Told):
 
 
 class LateLearning(Late):
-    """For a policy with its own state, which learns from each reward as it is told."""
+    """For a policy with its own state, which learns from each reward as it is told.
+
+    While it learns, it has the note that it made at the pull, and the arm has the pulled action.
+    """
+
+    waiting_notes: History
+    waiting_actions: History  # the features of each slot's action, if the actions change
 
     def add(self, policy: Any, t: int, arm: Number, reward: Number) -> None:
         pulls, total = self.add_to_arm(arm, reward)
         policy.learn(t, Pull(arm, reward, pulls, total))
         policy.finish_learning(t)
 
-
-class LateWithChances(LateLearning):
-    """For a policy that divides a loss by the probability that its arm had at the pull."""
-
-    waiting_chances: History
-
-    def hold(self, policy: Any, slot: int, pull: Pull) -> None:
-        self.waiting_arms[slot], self.waiting_rewards[slot] = pull.arm, pull.reward
-        self.waiting_chances[slot] = policy.weights[pull.arm] / policy.total_weight
-
-    def release(self, policy: Any, t: int, slot: int) -> None:
-        policy.chance_at_pull = self.waiting_chances[slot]
-        self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
-
-
-class LateWithActions(LateLearning):
-    """While a policy learns a late reward, the arm again has the action that was pulled."""
-
-    waiting_actions: History  # the features of each slot's action
-
     def held_features(self) -> int:
         return self.environment.dimension if self.environment.means_move else 0
 
     def hold(self, policy: Any, slot: int, pull: Pull) -> None:
         self.waiting_arms[slot], self.waiting_rewards[slot] = pull.arm, pull.reward
-        count = self.held_features()
+        self.waiting_notes[slot], count = policy.note_at_pull(pull.arm), self.held_features()
         for i in range(count):
             self.waiting_actions[slot * count + i] = self.environment.actions[pull.arm, i]
 
     def release(self, policy: Any, t: int, slot: int) -> None:
+        policy.recall_note(self.waiting_notes[slot])
         self.swap_action(slot)
         self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
         self.swap_action(slot)
 
     def swap_action(self, slot: int) -> None:
-        actions, arm, count = (
-            self.environment.actions,
-            self.waiting_arms[slot],
-            self.held_features(),
-        )
-        for i in range(count):
+        actions, arm = self.environment.actions, self.waiting_arms[slot]
+        for i in range(count := self.held_features()):
             held = self.waiting_actions[slot * count + i]
             self.waiting_actions[slot * count + i], actions[arm, i] = actions[arm, i], held
-
-
-class LateIfExploring(LateLearning):
-    """For a policy that learns only from the rounds in which it was exploring."""
-
-    waiting_flags: History
-
-    def hold(self, policy: Any, slot: int, pull: Pull) -> None:
-        self.waiting_arms[slot], self.waiting_rewards[slot] = pull.arm, pull.reward
-        self.waiting_flags[slot] = policy.exploring
-
-    def release(self, policy: Any, t: int, slot: int) -> None:
-        policy.exploring = self.waiting_flags[slot]
-        self.take(policy, t, self.waiting_arms[slot], self.waiting_rewards[slot])
