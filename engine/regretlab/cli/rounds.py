@@ -19,13 +19,13 @@ def rounds(
     instance: Labels = None,
     policy: Labels = None,
     runs: Annotated[
-        float | None, Option(metavar="N", parser=number, help="The first N of each cell.")
+        int | None, Option(metavar="N", parser=number, help="The first N of each cell.")
     ] = None,
     to: Annotated[
-        float | None, Option(metavar="T", parser=number, help="By default, the last horizon.")
+        int | None, Option(metavar="T", parser=number, help="By default, the last horizon.")
     ] = None,
     redraws: Annotated[
-        float | None,
+        int | None,
         Option(metavar="N", parser=number, help="For a propensity that is not exact; usually 999."),
     ] = None,
     actions: Annotated[

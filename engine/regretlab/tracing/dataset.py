@@ -84,37 +84,26 @@ class Portion:
             for name in found.keys() & self.columns.keys():
                 values = found[name].swapaxes(0, 1)
                 if not start:
-                    columns[name] = np.empty(
-                        (len(runs), len(rounds), *values.shape[2:]), values.dtype
-                    )
+                    shape = len(runs), len(rounds), *values.shape[2:]
+                    columns[name] = np.empty(shape, values.dtype)
                 columns[name][:, start : start + length] = values
             if stretch.rounds[-1] == rounds[-1]:
-                self._verify(rounds, columns["regret"])
                 give(self._table(rounds, columns, schema))
 
         replay = Replay(cell, runs, length, self.redraws, all_actions=self.all_actions)
         replay.play(everything, control, take)
 
-    def _verify(self, rounds: range, regret: np.ndarray) -> None:
-        horizons = [horizon for horizon in self.cell.horizons if horizon in rounds]
-        at_horizons = regret[:, [horizon - rounds.start for horizon in horizons]].T
-        rows = pa.table({"regret": at_horizons.ravel()})
-        self.source.verify(self.record, self.runs, horizons, rows)
-
     def _table(self, rounds: range, played: dict[str, Any], schema: pa.Schema) -> pa.Table:
         runs, count = self.runs, len(self.runs) * len(rounds)
+        horizons = [horizon for horizon in self.cell.horizons if horizon in rounds]
+        regret = played["regret"][:, [horizon - rounds.start for horizon in horizons]]
+        self.source.verify(self.record, runs, horizons, pa.table({"regret": regret.T.ravel()}))
         columns = played | {
             "run": np.repeat(np.arange(runs.start, runs.stop), len(rounds)),
             "round": np.tile(np.arange(rounds.start, rounds.stop), len(runs)),
         }
         if not self.redraws:
             columns["propensity"] = np.ma.masked_invalid(columns["propensity"])
-        if "actions" in columns:
-            offsets = np.arange(count + 1, dtype=np.int32) * self.cell.instance.size
-            each = build_rows(
-                offsets[-1], {"action": columns["actions"]}, pa.schema([schema.field("action")])
-            )
-            columns["actions"] = pa.ListArray.from_arrays(offsets, each["action"].chunk(0))
         for name, label in zip(("instance", "policy"), self.record.labels, strict=True):
             columns[name] = pa.DictionaryArray.from_arrays(np.zeros(count, np.int8), [label])
         return build_rows(count, columns, schema)

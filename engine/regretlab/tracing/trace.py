@@ -1,7 +1,7 @@
 """Choosing one run of a sweep or of stored results, playing it, and checking it."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
@@ -27,7 +27,7 @@ from regretlab.sweep.horizons import Horizon
 from regretlab.sweep.sweep import SweepLike
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
-from regretlab.tracing.background import Background
+from regretlab.tracing.background import interruptibly
 from regretlab.tracing.source import RunNumber, Source
 from regretlab_kernels.parameters import Whole
 
@@ -92,13 +92,14 @@ def trace(
         cell = replace(cell, horizons=(horizon or cell.horizons[-1],))
     shown, horizons, notes = _choose_rounds(cell, start, rounds, horizon)
 
-    def work(control: Control, give: Callable[[Any], None]) -> None:
-        give(play(Task(cell, runs, horizons), control) if horizons else SCHEMA.empty_table())
-        give(_detailed_lines(cell, runs, horizons, shown, control))
+    def work(control: Control) -> tuple[Any, list[Row]]:
+        rows = play(Task(cell, runs, horizons), control) if horizons else SCHEMA.empty_table()
+        return rows, _detailed_lines(cell, runs, horizons, shown, control)
 
-    rows, detailed = Background(work).results()
+    rows, detailed = interruptibly(work)
     if cells.has_rows:
-        kept = rows.drop_columns([] if record.per_arm else [*PER_ARM_COLUMNS])
+        # A replay is not weighed against tilted runs, and it always has the per-arm columns.
+        kept = rows.drop_columns(["likelihood_ratio", *(() if record.per_arm else PER_ARM_COLUMNS)])
         count = cells.verify(record, runs, horizons, kept)
         matched = f"Checked: it matches {counted(count, 'stored row')}."
         notes.append(matched if count else "No row was checked.")

@@ -51,6 +51,9 @@ class Scratch(NamedTuple):
     streams: Any
 
 
+Arguments = tuple[Job, Workspace, Log, Scratch]
+
+
 def replay_kernel(layout: Layout) -> Callable[[Any], None]:
     """The policy's class must be `watched`, and the workspace must hold one group."""
     objects: Any = layout.objects
@@ -61,19 +64,12 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         return columns(memory, 0, len(memory) // width, 1, width)[0]
 
     @outlined
-    def redraw(
-        job: Job,
-        workspace: Workspace,
-        log: Log,
-        scratch: Scratch,
-        custom_state: Any,
-        run: Number,
-        t: int,
-    ) -> Any:
+    def redraw(given: Arguments, custom_state: Any, run: Number, t: int) -> tuple[int, Number]:
         """Let the policy choose with other random numbers, and leave no trace of that.
 
         Returns how often it chose, and how many of those choices had no exact chance.
         """
+        job, workspace, log, scratch = given
         _, feedback, policy = objects(job, workspace, 0, custom_state)
         counts, key = as_column(scratch.counts), log.redraw_key
         for k in range(job.arms):
@@ -96,21 +92,14 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         return done, unknown
 
     @jitable
-    def play_round(
-        job: Job,
-        workspace: Workspace,
-        log: Log,
-        scratch: Scratch,
-        custom_state: Any,
-        run: Number,
-        t: int,
-    ) -> None:
+    def play_round(given: Arguments, custom_state: Any, run: Number, t: int) -> None:
+        job, workspace, log, scratch = given
         environment, feedback, policy = objects(job, workspace, 0, custom_state)
         environment.move_means(t)
         environment.begin_round(policy, t)
         done, unknown = 0, 0 * run
         if log.redraws and t + 1 >= job.checkpoints[0]:
-            done, unknown = redraw(job, workspace, log, scratch, custom_state, run, t)
+            done, unknown = redraw(given, custom_state, run, t)
         arm, chance, is_sure = policy.choose_with_chance(feedback, t)
         pull = environment.count_pull(arm, environment.sample_reward(policy, t, arm))
         environment.count_regret(arm)
@@ -153,7 +142,7 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
                 if abandoned(job):
                     return
                 if played:
-                    play_round(job, workspace, log, scratch, custom_state, number, played - 1)
+                    play_round((job, workspace, log, scratch), custom_state, number, played - 1)
                     job.signals[FRACTION_DONE] = (first + runs * played / log.last_round) / job.runs
                 if played >= job.checkpoints[0]:
                     record(job, filled, first, runs, environment, policy)

@@ -76,6 +76,7 @@ class LateLearning(Late):
 
     def swap_action(self, slot: int) -> None:
         actions, arm = self.environment.actions, self.waiting_arms[slot]
-        for i in range(count := self.held_features()):
+        count = self.held_features()
+        for i in range(count):
             held = self.waiting_actions[slot * count + i]
             self.waiting_actions[slot * count + i], actions[arm, i] = actions[arm, i], held

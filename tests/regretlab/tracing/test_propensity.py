@@ -9,6 +9,8 @@ from scipy import integrate, stats
 import regretlab
 from tests.naive import POLICIES, Setting, twin
 from tests.naive.changing import Told
+from tests.naive.player import largest
+from tests.naive.stochastic import Imed
 from tests.regretlab.plugins.playing import ARMS, sweep
 
 EXACT = [
@@ -40,7 +42,10 @@ def twins_chances(found, make_twin):
     for arms, rewards in zip(found["arm"].tolist(), found["reward"].tolist(), strict=True):
         player = make_twin()
         for arm, reward in zip(arms, rewards, strict=True):
-            yield player.probabilities()[arm]
+            if isinstance(player, Imed):  # The twin's rounding parts indices that are equal.
+                yield largest(np.round(player.indices(), 12).tolist())[arm]
+            else:
+                yield player.probabilities()[arm]
             player.update(arm, reward)
 
 
@@ -169,6 +174,28 @@ def test_a_users_draw_is_exact_unless_the_policy_then_changes_the_arm():
     assert found["propensity"] == pytest.approx(np.where(found["arm"], (1 - first) / 2, first))
     found = rounds({"name": Leaning, "merges": True}, horizons=10)
     assert found["propensity"] == pytest.approx(np.where(found["arm"], 1 - first, first), abs=0.07)
+
+
+@regretlab.python_policy
+class Later:
+    """It draws only from round 6 on, and from NumPy's global generator."""
+
+    def __init__(self):
+        self.choices = 0
+
+    def choose(self):
+        self.choices += 1
+        return int(self.choices > 5 and np.random.random() < 0.2)
+
+
+@pytest.mark.long
+def test_a_python_policy_is_redrawn_on_a_copy():
+    found = rounds(Later, runs=4, horizons=30)
+    assert (found["propensity"][:, :5] == 1).all()
+    expected = np.where(found["arm"], 0.2, 0.8)
+    assert found["propensity"][:, 5:] == pytest.approx(expected[:, 5:], abs=0.17)
+    stored = regretlab.run(sweep(Later, runs=4, horizons=30, tilted_runs=0), quiet=True).table()
+    assert found["regret"][:, -1].tolist() == stored["regret"].to_pylist()
 
 
 @pytest.mark.long

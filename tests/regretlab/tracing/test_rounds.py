@@ -158,7 +158,7 @@ def test_the_first_rows_show_that_the_rest_will_not_fit(tmp_path, monkeypatch):
         ({}, {"runs": 0}, "runs = 0"),
         ({}, {"runs": [-1]}, r"runs\[0\] = -1"),
         ({}, {"redraws": -1}, "redraws = -1"),
-        ({}, {"out": "x.csv"}, r"ends in \.parquet"),
+        ({}, {"out": "x.csv"}, r"end it in \.parquet"),
         ({}, {"policy": "ucb"}, "did you mean 'ucb1'"),
         ({}, {"actions": True}, "only linear instances"),
     ],
