@@ -207,15 +207,15 @@ def trace(
     ],
     instance: Label = None,
     policy: Label = None,
-    run: Annotated[float, Option(metavar="N", parser=number, help="The run's number.")] = 0,
+    run: Annotated[int, Option(metavar="N", parser=number, help="The run's number.")] = 0,
     start: Annotated[
-        float, Option("--from", metavar="T", parser=number, help="The first round to show.")
+        int, Option("--from", metavar="T", parser=number, help="The first round to show.")
     ] = 1,
     rounds: Annotated[
-        float, Option(metavar="N", parser=number, help="How many to show one by one.")
+        int, Option(metavar="N", parser=number, help="How many to show one by one.")
     ] = 50,
     horizon: Annotated[
-        float | None, Option(metavar="T", parser=number, help="By default, the last.")
+        int | None, Option(metavar="T", parser=number, help="By default, the last.")
     ] = None,
     run_plugins: Annotated[
         bool, Option("--run-plugins", help="Run the Python code that the folder has kept.")

@@ -57,6 +57,7 @@ def _column(values: np.ndarray | pa.Array | None, kind: pa.DataType, count: int)
     if isinstance(values, pa.Array):
         return values
     if pa.types.is_list(kind):
-        offsets = np.arange(0, values.size + 1, values.shape[-1], dtype=np.int32)
-        return pa.ListArray.from_arrays(offsets, _column(values, kind.value_type, values.size))
+        items = _column(values, kind.value_type, count)
+        length = values.shape[-2 if pa.types.is_list(kind.value_type) else -1]
+        return pa.ListArray.from_arrays(np.arange(0, len(items) + 1, length, np.int32), items)
     return pa.array(values.astype(kind.to_pandas_dtype(), copy=False).ravel(), kind)

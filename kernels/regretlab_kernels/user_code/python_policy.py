@@ -6,6 +6,7 @@ All such policies share their kernels, so an edit to one compiles nothing.
 import copy
 import ctypes
 import math
+import pickle
 import random
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,6 +26,7 @@ from regretlab_kernels.user_code.adapters import address
 from regretlab_kernels.user_code.forms import NoSuchArm
 
 _FAILED = -1
+_GENERATORS = np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random
 
 
 def python_policy(cls: type | None = None, *, name: str | None = None) -> Any:
@@ -117,7 +119,10 @@ class Player:
         return arm
 
     def predict(self, t: int, seed: int) -> int:
-        """The choice of a copy of the policy, whose generators all have other random numbers."""
+        """The choice of a copy of the policy, whose generators all have other random numbers.
+
+        Returns twice the arm, plus 1 if the choice has used any of those numbers.
+        """
         rng = self.given["rng"]
         copies: dict[int, Any] = {id(rng): rng}  # A closure could still reach the original.
         instance, given = copy.deepcopy((self._instance, self.given), copies)
@@ -127,11 +132,13 @@ class Player:
                 each.state = type(each)(rng.integers(2**63)).state
             elif isinstance(each, random.Random):
                 each.seed(rng.random())
+        own = [each for each in copies.values() if isinstance(each, _GENERATORS)]
         with _keeping_global_generators():
             _seed_global_generators(seed)
-            arm = self._choice(instance, given, t)
+            before, arm = _states(own), self._choice(instance, given, t)
+            has_drawn = _states(own) != before
         rng.bit_generator.state = real
-        return arm
+        return 2 * arm + has_drawn
 
     def learn(self, t: int, arm: int, reward: float) -> int:
         if "learn" in self._calls:
@@ -159,6 +166,11 @@ def _caller(names: Sequence[str]) -> Callable[[Any, dict[str, Any]], Any]:
 def _array_at(place: int, *shape: int) -> np.ndarray:
     memory: Any = (ctypes.c_double * math.prod(shape)).from_address(place)
     return np.ndarray(shape, buffer=memory)
+
+
+def _states(generators: Sequence[Any]) -> tuple[Any, ...]:
+    """The states of these generators and of the global ones, in a form that can be compared."""
+    return random.getstate(), pickle.dumps((np.random.get_state(legacy=False), generators))
 
 
 def _seed_global_generators(seed: int) -> None:
@@ -239,7 +251,10 @@ class Interpreted(Policy):
 
     def predict(self, t: int) -> int:
         self.show_actions(False)
-        return _unless_failed(_predict(t, _seed(self.rng)))
+        arm, has_drawn = divmod(_unless_failed(_predict(t, _seed(self.rng))), 2)
+        if not has_drawn:
+            self.note_chance(1.0)
+        return arm
 
     def learn(self, t: int, pull: Pull) -> None:
         self.show_actions(False)  # Late feedback puts the pulled action back in its arm's row.
