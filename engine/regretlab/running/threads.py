@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -11,7 +12,7 @@ from regretlab.play.control import Control
 from regretlab.play.kernels import is_compiling
 from regretlab.running.tasks import Outcome, Task
 
-_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_PROC = Path("/proc/self")
 
 
 def available_cores() -> float:
@@ -21,23 +22,29 @@ def available_cores() -> float:
 
 
 def _cpu_quotas() -> Iterator[float]:
-    """The quotas of this process's control group and of those above it, in either version."""
-    for line in _read(_OWN_CGROUPS).splitlines():
-        _, controllers, name = line.split(":", 2)
+    """The quotas of this process's control group and of those above it, in either version.
+
+    loky and Dask each look in a few fixed folders, and miss the quotas of other groups and mounts.
+    """
+    for controllers, group in re.findall(r"(?m)^\d+:([^:]*):(.*)$", _read(_PROC / "cgroup")):
         if controllers and "cpu" not in controllers.split(","):
             continue
-        root = _CGROUPS / "cpu" if controllers else _CGROUPS
+        kind = r"cgroup \S* (?:\S*,)?cpu(?:,|$)" if controllers else "cgroup2 "
         files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-        group = Path(name.lstrip("/"))
-        for folder in (group, *group.parents):
-            numbers = " ".join(_read(root / folder / file) for file in files).split()
-            if len(numbers) == 2 and numbers[0].isdigit():  # No quota is written as max or -1.
-                yield int(numbers[0]) / int(numbers[1])
+        pattern = rf"(?m)^\d+ \d+ \S+ ([^ ]+) ([^ ]+) .* - {kind}"
+        for mount in re.findall(pattern, _read(_PROC / "mountinfo")):
+            # A mount shows the groups below its root. Spaces in its paths are written as \040.
+            root, point = (re.sub(r"\\(\d{3})", lambda m: chr(int(m[1], 8)), p) for p in mount)
+            below = Path(os.path.relpath(group, root))
+            for folder in (below, *below.parents):
+                numbers = " ".join(_read(point / folder / file) for file in files).split()
+                if len(numbers) == 2 and numbers[0].isdigit():  # No quota is max or -1.
+                    yield int(numbers[0]) / int(numbers[1])
 
 
 def _read(path: Path) -> str:
     try:
-        return path.read_text()
+        return os.fsdecode(path.read_bytes())
     except OSError:
         return ""
 

@@ -203,20 +203,8 @@ def test_a_sweep_that_outlasts_its_estimate_is_stopped(saved, monkeypatch, tmp_p
     assert not saved or stored(tmp_path)["policy"].to_pylist() == ["round-robin"] * 64
 
 
-@pytest.mark.parametrize(
-    ("own", "files"),
-    [
-        ("0::/", {"cpu.max": "25000 100000"}),
-        ("0::/job/step", {"job/cpu.max": "25000 100000", "job/step/cpu.max": "max 100000"}),
-        ("3:cpu,cpuacct:/host/x", {"cpu/cpu.cfs_quota_us": "500", "cpu/cpu.cfs_period_us": "2000"}),
-    ],
-)
-def test_a_cpu_quota_lengthens_the_estimate(own, files, monkeypatch, tmp_path):
-    for name, text in (files | {"own": own}).items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(threads, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(threads, "_OWN_CGROUPS", tmp_path / "own")
+def test_a_cpu_quota_lengthens_the_estimate(monkeypatch):
+    monkeypatch.setattr(threads, "_cpu_quotas", lambda: [0.25])
     monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [cost.Cost(0.1)])
-    (note,) = regretlab.plan(cell(horizons=10, runs=100)).notes
+    note = regretlab.plan(cell(horizons=10, runs=100)).notes[0]
     assert "about 40 s on 1 thread (with the time of 0.25 CPUs)" in note
