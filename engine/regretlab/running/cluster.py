@@ -6,7 +6,8 @@ import threading
 import time
 import warnings
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -14,10 +15,10 @@ import regretlab
 import regretlab_kernels
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.entries import Entry
-from regretlab.catalogue.policies import PolicyEntry
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
 from regretlab.play.control import Control
+from regretlab.running.cost import is_user_code
 from regretlab.running.progress import Progress
 from regretlab.running.tasks import Outcome, Task
 from regretlab.running.work import Work
@@ -33,7 +34,7 @@ _RECOUNT_SECONDS = 2.0
 
 
 class Cluster:
-    compiling = False  # Workers do not report it.
+    compiling = False  # Workers do not report whether they are compiling.
 
     def __init__(self, client: Any, address: str | None, progress: Progress) -> None:
         if client is not None and not isinstance(client, distributed.Client):
@@ -103,13 +104,10 @@ class Cluster:
     def _by_reference(self, entry: Entry) -> Any:
         """A table or a plug-in is sent once, as a task that can be redone if its worker dies."""
         if id(entry) not in self._sent and entry.attachments():
-            call: tuple[Any, ...] = _same, entry
-            if isinstance(entry, PolicyEntry):
-                # Bytecode can crash another Python, so it stays pickled until that is checked.
-                call = _unpickled, cloudpickle.dumps(entry), _python()
+            sent = _Pickled(cloudpickle.dumps(entry), _python()) if is_user_code(entry) else entry
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                self._sent[id(entry)] = self._call(self._client.submit, *call, pure=False)
+                self._sent[id(entry)] = self._call(self._client.submit, _same, sent, pure=False)
         return self._sent.get(id(entry), entry)
 
     def _call(self, call: Any, *arguments: Any, **options: Any) -> Any:
@@ -159,7 +157,7 @@ def _versions() -> dict[str, object]:
     }
 
 
-def _same(entry: Entry) -> Entry:
+def _same(entry: Any) -> Any:
     return entry
 
 
@@ -167,21 +165,35 @@ def _python() -> str:
     return f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def _unpickled(plugin: bytes, python: str) -> Entry:
-    if _python() != python:
-        raise RegretlabError(
-            f"the worker at {distributed.get_worker().address} has Python {_python()}, and this "
-            f"machine has {python}; a plug-in needs the same version of Python on every worker"
-        )
-    return pickle.loads(plugin)
+@dataclass
+class _Pickled:
+    """An entry with a user's code. Its bytecode can crash another version of Python."""
+
+    content: bytes
+    python: str
+
+    @cached_property
+    def entry(self) -> Entry:
+        if _python() != self.python:
+            raise RegretlabError(
+                f"the worker at {distributed.get_worker().address} has Python {_python()}, and "
+                f"this machine has {self.python}; a plug-in needs the same version of Python on "
+                "every worker"
+            )
+        return pickle.loads(self.content)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that has loaded the entry must pass only the bytes to other workers."""
+        return _Pickled, (self.content, self.python)
 
 
 def _with_entries(work: Work, instance: Any, policy: Any) -> Work:
+    instance, policy = (e.entry if isinstance(e, _Pickled) else e for e in (instance, policy))
     cell = replace(work.task.cell, instance=instance, policy=policy)
     return replace(work, task=replace(work.task, cell=cell))
 
 
-def _perform(task: Task, entries: list[list[Entry]], versions: dict[str, object]) -> Outcome:
+def _perform(task: Task, entries: list[list[Any]], versions: dict[str, object]) -> Outcome:
     """On a worker. Each task checks the versions, since a worker can join at any time."""
     worker, here = distributed.get_worker(), _versions()
     for name, wanted in versions.items():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from regretlab.catalogue.cell import Cell, Task
+from regretlab.catalogue.entries import Entry
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.route import route
 
@@ -50,6 +51,10 @@ def stepped_rounds(cell: Cell) -> float:
     if cell.game == "best-arm" or draws_blocks(cell):
         return 0
     return min(route(cell).hand_over, cell.horizons[-1])
+
+
+def is_user_code(entry: Entry) -> bool:
+    return any(name.endswith(".py") for name in entry.attachments())
 
 
 def always_steps(cell: Cell) -> bool:

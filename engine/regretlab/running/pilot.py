@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from regretlab.catalogue.cell import Task
-from regretlab.running.cost import Cost, always_steps, rough_cost
+from regretlab.running.cost import Cost, always_steps, is_user_code, rough_cost
 from regretlab.running.timer import Timer
 
 _SHORT_SECONDS = 0.2  # Built-in policies need no pilot for work that looks shorter than this.
@@ -48,8 +48,9 @@ class Pilot:
         guesses = [rough_cost(task) for task in tasks]
         sizes = [guess.per_run * len(task.runs) for task, guess in zip(tasks, guesses, strict=True)]
         size = sum(sizes)
+        entries = tasks[0].cell.policy, tasks[0].cell.instance
         short = size < min(_SHORT_SECONDS, self.limit / 100)
-        if short and self.share < math.inf and not _has_plugin(tasks[0]):
+        if short and self.share < math.inf and not any(map(is_user_code, entries)):
             return guesses
 
         def allowance(slowness: float) -> float:
@@ -105,8 +106,3 @@ def _kind(task: Task) -> Hashable:
     # Only the time of stepping can be scaled from one horizon to another.
     horizon = None if always_steps(cell) else task.horizons[-1]
     return cell.instance.kernel, cell.policy.kernel, feedback, horizon
-
-
-def _has_plugin(task: Task) -> bool:
-    entries = task.cell.policy, task.cell.instance
-    return any(name.endswith(".py") for entry in entries for name in entry.attachments())

@@ -1,10 +1,12 @@
 """A real scheduler and real workers, as processes on loopback."""
 
 import json
+import pickle
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from distributed import Client
@@ -12,6 +14,9 @@ from distributed import Client
 import regretlab
 from examples.indices import ucb1
 from regretlab import RegretlabError
+from regretlab.running import cluster
+from regretlab.running.cost import Cost
+from regretlab.running.pilot import Pilot
 from tests.regretlab.sweeps import (
     parts,
     runs_lasting,
@@ -96,11 +101,46 @@ def test_a_worker_with_another_kernel_is_refused(shared, tmp_path):
     assert not parts(tmp_path)
 
 
-def test_a_worker_on_another_python_is_refused_a_plug_in(shared, monkeypatch):
-    monkeypatch.setattr("regretlab.running.cluster._python", lambda: "3.0")
+def coin(rng, mean):
+    return regretlab.where(rng.random() < mean, 1.0, 0.0)
+
+
+def still(t, arm):
+    return 0.5 - arm / 10
+
+
+USER_CODE = {
+    "policy": {"policies": [ucb1]},
+    "distribution": {
+        "policies": ["round-robin"],
+        "instances": [{"kind": regretlab.reward_distribution(coin), "means": [0.5, 0.4]}],
+    },
+    "schedule": {
+        "instances": [{"kind": "bernoulli", "schedule": regretlab.mean_schedule(still), "arms": 2}]
+    },
+}
+
+
+@pytest.mark.parametrize("changes", USER_CODE.values(), ids=USER_CODE)
+def test_a_worker_on_another_python_is_refused_user_code(changes, shared, monkeypatch):
+    """The code is sent as bytes that cannot be loaded, so a worker that tries would fail."""
+    monkeypatch.setattr(cluster, "_python", lambda: "3.0")
+    monkeypatch.setattr(cluster, "cloudpickle", SimpleNamespace(dumps=lambda entry: b"bytecode"))
+    monkeypatch.setattr("regretlab.running.collecting.compile_kernels", lambda *arguments: None)
+    monkeypatch.setattr(Pilot, "costs", lambda self, tasks: [Cost(1e-6)] * len(tasks))
     with pytest.raises(RegretlabError, match=r"worker at .* this machine has 3\.0; a plug-in"):
-        regretlab.run(sweep(policies=[ucb1]), client=shared)
+        regretlab.run(sweep(**changes), client=shared)
+
+
+def test_such_a_worker_still_plays_built_in_policies(shared, monkeypatch):
+    monkeypatch.setattr(cluster, "_python", lambda: "3.0")
     assert regretlab.run(sweep(), client=shared).incomplete is None
+
+
+def test_a_worker_passes_user_code_on_to_others_unloaded():
+    sent = cluster._Pickled(pickle.dumps("code"), cluster._python())
+    assert sent.entry == "code"
+    assert "entry" not in vars(pickle.loads(pickle.dumps(sent)))
 
 
 def test_a_stopped_sweep_frees_its_workers(shared, tmp_path):
