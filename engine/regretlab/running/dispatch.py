@@ -53,12 +53,11 @@ def dispatch(
     submitted: list[Task] = []
     done = 0.0
     while queue or submitted:
-        threads = workers.threads
-        while queue and len(submitted) < TASKS_PER_THREAD * threads:
+        threads, late = workers.threads, time.monotonic() > deadline
+        while queue and len(submitted) < (1 if late else TASKS_PER_THREAD * threads):
             submitted.append(queue.take(threads))
             workers.submit(submitted[-1])
         cell = str(max(submitted[0].work, key=lambda each: each.seconds).task.cell)
-        late = time.monotonic() > deadline
         finished = workers.collect(0 if late else TICK_SECONDS)
         if finished:
             task, outcome = finished
@@ -66,12 +65,8 @@ def dispatch(
             queue.record(task, outcome.seconds)
             submitted.remove(task)
             done += task.seconds
-        if late and (queue or submitted):
-            while finished := workers.collect(0):
-                save(finished[0].pieces, finished[1].parquet, finished[0].dataset)
-                submitted.remove(finished[0])
-            if queue or submitted:
-                raise OutOfTime(cell)
+        elif late:  # Every task that ended in time is saved by now.
+            raise OutOfTime(cell)
         partly = workers.partly_done()
         left = queue.seconds_left + sum(task.seconds for task in submitted) - partly
         progress.update(done + partly, max(0, left), workers.cores, cell, workers.compiling)
