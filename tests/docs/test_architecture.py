@@ -45,7 +45,11 @@ def found(tmp_path_factory):
         (folder / path).write_text(source, encoding="utf-8")
     places = {"PYTHONPATH": os.pathsep.join(map(str, [folder / "kernels", ROOT / "engine"]))}
     done = subprocess.run(
-        [sys.executable, "-c", SCRIPT], env=os.environ | places, capture_output=True, text=True
+        [sys.executable, "-c", SCRIPT],
+        env=os.environ | places,
+        capture_output=True,
+        text=True,
+        timeout=900,
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

@@ -1,5 +1,6 @@
 """Small sweeps, and ways to run the command line on them."""
 
+import os
 import subprocess
 import sys
 import time
@@ -52,15 +53,30 @@ def snapshot(folder):
 
 
 def command(*arguments, **options):
+    if "preexec_fn" in options:  # Under a limit on file sizes, Python would save broken bytecode.
+        options["env"] = options.get("env", os.environ) | {"PYTHONDONTWRITEBYTECODE": "1"}
     return subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
     )
 
 
+class _Process(subprocess.Popen):
+    """A test that fails or waits too long ends the command, and so cannot hang on it."""
+
+    def communicate(self, input=None, timeout=300):
+        try:
+            return super().communicate(input, timeout)
+        finally:
+            self.kill()
+
+    def __exit__(self, error, *details):
+        if error:
+            self.kill()
+        return super().__exit__(error, *details)
+
+
 def start(*arguments, **options):
-    return subprocess.Popen(
-        [*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options
-    )
+    return _Process([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True, **options)
 
 
 def wait_until(condition, seconds=120):

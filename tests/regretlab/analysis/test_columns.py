@@ -106,7 +106,7 @@ def test_the_tables_for_a_paper_compile_and_fit_its_page(results, tmp_path):
         opening = r"\documentclass{article}\usepackage{booktabs}\textwidth=6.75in\parindent=0pt"
         (tmp_path / "t.tex").write_text(rf"{opening}\begin{{document}}{body}\end{{document}}")
         command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True)
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=300)
         assert done.returncode == 0, done.stdout.decode(errors="replace")[-600:]
         return b"Overfull \\hbox" in done.stdout
 

@@ -150,4 +150,5 @@ def test_making_tables_does_not_import_matplotlib(grown):
         "results.summary(); results.slope(); results.compare(); "
         "print(sorted({'matplotlib'} & sys.modules.keys()))"
     )
-    assert subprocess.check_output([sys.executable, "-c", program, grown.folder]).strip() == b"[]"
+    printed = subprocess.check_output([sys.executable, "-c", program, grown.folder], timeout=300)
+    assert printed.strip() == b"[]"

@@ -81,5 +81,7 @@ signal.signal(2, signal.default_int_handler)
 from regretlab.cli import main
 main()
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=300
+    )
     assert (done.returncode, done.stderr) == (130, "")

@@ -1,8 +1,6 @@
 import os
 import resource
 import stat
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -89,8 +87,10 @@ def test_a_replaced_file_keeps_its_permissions_and_the_links_to_it(tmp_path):
 
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe.html")
-    with ThreadPoolExecutor() as pool, output_file(pipe) as path:
-        assert path == pipe
-        received = pool.submit(Path.read_text, pipe)
-        path.write_text("page")
-    assert received.result() == "page" and pipe.is_fifo()
+    # A reader that does not block cannot hang the test if nothing is written.
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        with output_file(pipe) as path:
+            assert path == pipe
+            path.write_text("page")
+        received = reader.read()
+    assert received == "page" and pipe.is_fifo()

@@ -94,9 +94,8 @@ wait_until(lambda: all(each.name != "regretlab" for each in threading.enumerate(
 @pytest.mark.parametrize(("module", "rows"), [("tasks", 8), ("timer", 0)], ids=["run", "pilot"])
 def test_ctrl_c_in_python_hands_over_the_finished_rows(module, rows, pytestconfig):
     script = INTERRUPTED.format(module=module)
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, cwd=pytestconfig.rootpath
-    )
+    options = {"capture_output": True, "text": True, "cwd": pytestconfig.rootpath, "timeout": 300}
+    done = subprocess.run([sys.executable, "-c", script], **options)
     assert (done.returncode, done.stdout.strip()) == (0, str(["round-robin"] * rows)), done.stderr
 
 

@@ -9,9 +9,9 @@ from regretlab.running.progress import Progress
 def watch(monkeypatch):
     def feed(moments, quiet=False):
         """Update a display at each (time, work done) of 100 s of work on two cores."""
-        progress = Progress(quiet)
-        for now, done in moments:
-            monkeypatch.setattr("time.monotonic", lambda now=now: now)
+        progress, clock = Progress(quiet), [0]
+        monkeypatch.setattr("time.monotonic", lambda: clock[0])
+        for clock[0], done in moments:
             progress.update(done, 100 - done, 2, "ucb1 on [two]", compiling=done == 1e-12)
         progress.close()
 
