@@ -83,12 +83,14 @@ def test_a_bias_of_one_percent_would_show(policy, family):
     [("exponential", 0.5 - 1 - math.log(0.5)), ("poisson", 2 - 1 + math.log(0.5))],
 )
 @pytest.mark.parametrize("policy", ["kl-ucb", pytest.param("imed", marks=pytest.mark.long)])
-def test_the_slope_is_within_five_percent_of_lai_and_robbins(policy, family, divergence):
-    """IMED's term ln n takes over 4% off its slope here, so the sampling error must be allowed."""
+def test_the_slope_is_within_three_percent_of_theory(policy, family, divergence):
+    """Theory is Lai and Robbins. IMED solves n·d + ln n = ln T, which takes 4% off it here."""
     horizons = 10 ** np.arange(9, 16)
     cell = cell_of(policy, instance_of(family, [2.0, 1.0]), horizons, "auto", 3000)
     ratios = np.polyfit(np.log(horizons), totals_of(cell).pulls[..., 1], 1)[0] * divergence
-    assert abs(ratios.mean() - 1) < 0.05 + 2 * stats.sem(ratios)
+    nats = math.log(1e12) - math.log(math.log(1e12) / divergence)  # n·d at the middle horizon
+    expected = nats / (nats + 1) if policy == "imed" else 1
+    assert abs(ratios.mean() - expected) < 0.03  # about five standard errors
 
 
 @pytest.mark.parametrize("policy", ["kl-ucb", "thompson"])
