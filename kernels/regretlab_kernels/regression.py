@@ -34,11 +34,8 @@ class Regression(TieRule):
     solved: Vector
 
     def start(self) -> None:
-        self.log_det = 0.0
         for i in range(self.dimension):
-            self.variances[i], self.coefficients[i] = 1 / self.ridge, 0.0
-            for j in range(i + 1, self.dimension):
-                self.factor[i, j] = 0.0
+            self.variances[i] = 1 / self.ridge
 
     def learn(self, t: int, pull: Pull) -> None:
         self.add(pull.arm, 1.0, pull.reward)

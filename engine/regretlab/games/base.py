@@ -61,8 +61,9 @@ class Constants(NamedTuple):
     """The constants that multiply ln T. Each is None where theory gives none."""
 
     limit: float | None = None  # the policy's own
-    lai_robbins: float | None = None
+    lai_robbins: float | None = None  # It does not hold for a policy that uses the features.
     complexity: float | None = None
+    linear_bound: float | None = None
 
 
 class Game(ABC):

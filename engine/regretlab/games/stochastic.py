@@ -5,12 +5,26 @@ from typing import Any
 
 from regretlab.catalogue.cell import Cell
 from regretlab.games.bandit import BanditGame, arm_columns, gaps_of, regret_of
-from regretlab.games.base import Constants, Totals
+from regretlab.games.base import Accumulator, Constants, LoadedBlock, Totals
 from regretlab.games.lookup import built_in_policy, fixed_means, stochastic_instance
 from regretlab.store.manifest import CellRecord
+from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels import OPTIMAL_PULLS
 from regretlab_kernels.asymptotics import complexity, lai_robbins
+
+
+class _LinearBound:
+    columns: tuple[str, ...] = ()
+
+    def __init__(self, cell: CellRecord, constants: Constants) -> None:
+        self._rows = [{"linear_bound": constants.linear_bound} for _ in cell.horizons]
+
+    def add(self, block: LoadedBlock) -> None:
+        """The bound does not depend on the runs."""
+
+    def rows(self) -> list[Row]:
+        return self._rows
 
 
 class StochasticGame(BanditGame):
@@ -21,6 +35,7 @@ class StochasticGame(BanditGame):
         "Σ Δ·pulls over the arms, where Δ = μ* − μ. If the means change, a pull has its round's Δ.",
     )
     has_log_asymptote = True
+    summary_columns = (*BanditGame.summary_columns, TableColumn("linear_bound", "linear bound"))
 
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:
         regret = regret_of(cell, totals)
@@ -36,9 +51,16 @@ class StochasticGame(BanditGame):
                 line["means"] = totals.reports[index, 0].tolist()
             yield line
 
+    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
+        is_linear = "actions" in cell.instance.parameters
+        own = [_LinearBound(cell, self.constants(cell))] if is_linear else []
+        return [*super().accumulators(cell), *own]
+
     def constants(self, cell: CellRecord) -> Constants:
         instance, policy = stochastic_instance(cell.instance), built_in_policy(cell.policy)
         if instance is None or not (means := fixed_means(cell)):
             return Constants()
         limit = policy.limiting_slope(instance) if policy else None
-        return Constants(limit, lai_robbins(instance.family, means), complexity(means))
+        unstructured = None if cell.uses_actions else lai_robbins(instance.family, means)
+        linear = instance.linear_bound
+        return Constants(limit, unstructured, complexity(means), linear and linear.constant)

@@ -7,6 +7,7 @@ from regretlab.errors import RegretlabError
 from regretlab.results import Results
 from regretlab.studies import (
     best_arm,
+    end_of_optimism,
     experts,
     fragility,
     growth,
@@ -25,6 +26,7 @@ CONCLUSIONS = {
     "bayesian": growth.bayesian,
     "best-arm": best_arm.conclude,
     "both-worlds": growth.both_worlds,
+    "end-of-optimism": end_of_optimism.conclude,
     "experts": experts.conclude,
     "fragility": fragility.conclude,
     "log-t": growth.log_t,

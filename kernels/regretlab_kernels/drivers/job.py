@@ -60,8 +60,13 @@ def record(
 def record_extras(
     job: Job, checkpoint: int, first: int, runs: int, environment: Environment, feedback: Feedback
 ) -> None:
-    stride = job.runs * job.arms
-    count = len(job.extras) // (len(job.checkpoints) * stride)
-    extras = Extras(job.extras, checkpoint * count * stride + first * job.arms, stride, count, runs)
+    extras = extras_at(job, checkpoint, first, runs)
     environment.record_extras(extras)
     feedback.record_extras(extras)
+
+
+@jitable
+def extras_at(job: Job, checkpoint: int, first: int, runs: int) -> Extras:
+    stride = job.runs * job.arms
+    count = len(job.extras) // (len(job.checkpoints) * stride)
+    return Extras(job.extras, checkpoint * count * stride + first * job.arms, stride, count, runs)

@@ -65,6 +65,10 @@ class Layout:
             and self.classes.environment.same_in_every_run
         )
 
+    @property
+    def hands_over_state(self) -> bool:
+        return getattr(self.classes.policy, "state_records", 0) > 0
+
     def workspace(
         self,
         arms: int,

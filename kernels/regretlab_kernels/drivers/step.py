@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from regretlab_kernels import FRACTION_DONE
-from regretlab_kernels.drivers.job import Job, abandoned, record, record_extras
+from regretlab_kernels.drivers.job import Job, abandoned, extras_at, record, record_extras
 from regretlab_kernels.drivers.layout import Layout, Workspace, clear, open_streams
 from regretlab_kernels.jit import (
     Number,
@@ -61,6 +61,7 @@ def _round_player(layout: Layout) -> Callable[..., Number]:
 
 def step_kernel(layout: Layout) -> Callable[[Any], None]:
     objects, width, play_round = layout.objects, layout.width, _round_player(layout)
+    hands_over_state = layout.hands_over_state
     between_signals = 0 if layout.classes.policy.is_interpreted else _ARM_ROUNDS_BETWEEN_SIGNALS
 
     @jitable
@@ -100,6 +101,8 @@ def step_kernel(layout: Layout) -> Callable[[Any], None]:
                     start = first + group * width
                     runs = min(width, job.runs - start)
                     record(job, checkpoint, start, runs, environment, policy)
+                    if hands_over_state:
+                        policy.record_state(extras_at(job, checkpoint, start, runs))  # type: ignore[attr-defined]
                     record_extras(job, checkpoint, start, runs, environment, feedback)
             keep_alive(started)
 

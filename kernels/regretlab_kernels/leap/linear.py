@@ -20,15 +20,12 @@ _LEAST_SQUARE = 1e-200  # It stands in for the squared width of a zero action.
 class LinearLeaping(Leaping, Regression):
     def start_leaping(self, bandit: Bandit) -> None:
         """With fixed actions, the pulls and the totals are all the state."""
-        self.start()
         for k in range(self.arms):
             if self.pulls[k] > 0:
                 self.add_in_leap(k, self.pulls[k], self.rewards[k])
 
     def pull(self, bandit: Bandit, arm: int, count: int) -> None:
-        before = self.rewards[arm]
-        bandit.pull(arm, count)
-        self.add_in_leap(arm, float(count), self.rewards[arm] - before)
+        self.add_in_leap(arm, float(count), paid(bandit, arm, count))
 
     @outlined
     def add_in_leap(self, arm: int, count: float, total: float) -> None:
@@ -40,6 +37,14 @@ class LinearLeaping(Leaping, Regression):
         mean, square = self.solve_for_selected()
         self.finish_solving()
         return mean, max(square, _LEAST_SQUARE)
+
+
+@jitable
+def paid(bandit: Bandit, arm: int, count: int) -> float:
+    """Pull an arm so many times, and return the total of those rewards."""
+    before = bandit.rewards[arm]
+    bandit.pull(arm, count)
+    return bandit.rewards[arm] - before
 
 
 @jitable

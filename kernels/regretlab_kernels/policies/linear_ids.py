@@ -3,10 +3,11 @@
 import math
 
 from regretlab_kernels.declarations import PerArm, PerRun, constant
+from regretlab_kernels.environment import Extras, record_extra
 from regretlab_kernels.forms.linear import radius
-from regretlab_kernels.jit import Mask, Number, any_lane, where
-from regretlab_kernels.leap.bandit import Bandit
-from regretlab_kernels.leap.linear import LinearLeaping
+from regretlab_kernels.jit import Column, Mask, Number, any_lane, where
+from regretlab_kernels.leap.bandit import Bandit, Leaping
+from regretlab_kernels.leap.linear import paid
 from regretlab_kernels.parameters import NonNegative
 from regretlab_kernels.policy import Pull
 from regretlab_kernels.random.discrete import binomial
@@ -15,7 +16,7 @@ from regretlab_kernels.regression import ArmEstimates, dot
 _TINY = 1e-300
 
 
-class LinearIds(LinearLeaping, ArmEstimates):
+class LinearIds(Leaping, ArmEstimates):
     """Pulls the best estimate, and learns nothing, while that action is far enough ahead of all
     others. Otherwise it draws from the mix of that action and one other that has the least
     (expected gap)²/(expected information).
@@ -28,6 +29,8 @@ class LinearIds(LinearLeaping, ArmEstimates):
     uses_sigma = True
     uses_log_det = True
     needs_fixed_actions = True
+    rounds_per_pull = 20
+    state_records = 3
 
     norm: NonNegative = 1.0
     log_arms: float = constant(lambda arms: math.log(arms))
@@ -37,18 +40,12 @@ class LinearIds(LinearLeaping, ArmEstimates):
     most_evidence: PerRun  # the largest g of the exploring rounds, which gives η
     explored: PerRun  # the exploring rounds that it has learnt from
     exploring: PerRun  # whether the round that it learns from next was one
+    learnt_pulls: PerArm  # This and the next count only the exploring rounds.
+    learnt_rewards: PerArm
     distances: PerArm  # G
     information: PerArm
     chances: PerArm  # of each action, in its best mix with the leader
     bonuses: PerArm  # r·w
-
-    @staticmethod
-    def hand_over(horizon: int) -> float:
-        """The totals do not show which pulls it has learnt from, so a leap cannot take over."""
-        return 0 if horizon > 10**5 else math.inf
-
-    def start_leaping(self, bandit: Bandit) -> None:
-        """It has leapt from round 0, so its state is up to date."""
 
     def choose(self, t: int) -> Number:
         leader = self.argmax(self.estimates, self.largest_estimate())
@@ -67,8 +64,13 @@ class LinearIds(LinearLeaping, ArmEstimates):
 
     def learn(self, t: int, pull: Pull) -> None:
         if any_lane(self.exploring > 0):
-            self.add(pull.arm, self.exploring, self.exploring * pull.reward)
-            self.explored, self.is_current = self.explored + self.exploring, 0.0
+            self.take_in(pull.arm, self.exploring, self.exploring * pull.reward)
+
+    def take_in(self, arm: Number, count: Number, total: Number) -> None:
+        self.add(arm, count, total)
+        self.learnt_pulls[arm] += count
+        self.learnt_rewards[arm] += total
+        self.explored, self.is_current = self.explored + count, 0.0
 
     def radius_at(self, log_risk: float) -> Number:
         return radius(self.family.sigma, self.log_det, log_risk, self.ridge, self.norm)
@@ -120,12 +122,23 @@ class LinearIds(LinearLeaping, ArmEstimates):
             best = max(best, self.scores[k])
         return self.argmax(self.scores, best)
 
+    def record_state(self, extras: Extras) -> None:
+        record_extra(extras, 0, self.learnt_pulls)
+        record_extra(extras, 1, self.learnt_rewards)
+        self.chances[0] = self.most_evidence  # A record is a column, and this one is free now.
+        record_extra(extras, 2, self.chances)
+
+    def take_over(self, records: Column, first: int, stride: int) -> None:
+        for k in range(self.arms):
+            self.take_in(k, records[first + k], records[first + stride + k])
+        self.most_evidence = records[first + 2 * stride]
+
     def leap(self, bandit: Bandit, t: int, until: int) -> None:
         while t < until and not bandit.abandoned():
             arm = int(self.choose(t))
             if self.exploring:
-                self.pull(bandit, arm, 1)
-                self.explored, self.is_current, t = self.explored + 1, 0.0, t + 1
+                self.take_in(arm, 1.0, paid(bandit, arm, 1))
+                t += 1
             else:
                 end = self.next_exploring_round(t, until)
                 self.exploit(bandit, arm, end - t)

@@ -22,7 +22,7 @@ BERNOULLI["theta"] = [0.9, 0.4]
 def outcomes(policy, instance, horizon, runs, method):
     """Per run: ln(pulls) of each arm, and the reward."""
     found = totals_of(cell_of(policy, instance, [horizon // 3, horizon], method, runs))
-    assert (found.pulls.sum(axis=2).T == [horizon // 3, horizon]).all()
+    assert ([horizon // 3, horizon] == found.pulls.sum(axis=2).T).all()
     pulls = found.pulls[-1] if not found.reports.size else np.sort(found.pulls[-1])
     return [*np.log1p(pulls).T, found.rewards[-1].sum(axis=1)]
 
