@@ -24,7 +24,7 @@ FOOTNOTES = {
     "§": f"{RARE_RUNS} over a quarter of this mean, so a typical run does better.",
 }
 BOLD_MEANING = "Bold: the least in its column, and those that are not significantly above it."
-THEORY = {"lai_robbins": "Lai–Robbins", "complexity": "c*"}
+THEORY = {"lai_robbins": "Lai–Robbins", "linear_bound": "linear bound", "complexity": "c*"}
 WIDEST_HEADINGS = 60  # characters in all; more would not fit across a page
 # By each column's key: its instance, and what its heading says besides the instance's label.
 Columns = dict[str, tuple[EntryRecord, list[str]]]

@@ -52,6 +52,7 @@ COLUMNS = (
     TableColumn("slope", "slope [95%]", interval=("low", "high")),
     "limit",
     TableColumn("lai_robbins", "Lai–Robbins"),
+    TableColumn("linear_bound", "linear bound"),
     TableColumn("complexity", "c*"),
     *("exponent", "note"),
 )
@@ -107,8 +108,8 @@ def slope(
         A row for each cell. It has the window `from` and `to`, the `slope` with its standard error
         `se` and its 95% interval from `low` to `high`, and the `exponent`, which is the slope of
         ln regret on ln T. Where theory gives them, it also has the policy's own `limit` and the
-        instance's `lai_robbins` and `complexity` constants. `note` warns where the slope is not
-        that of logarithmic regret.
+        instance's `lai_robbins`, `linear_bound` and `complexity` constants. `note` warns where the
+        slope is not that of logarithmic regret.
         Each parameter that varies in the folder is a key too.
 
     Examples
@@ -143,6 +144,8 @@ def slope(
         if not any(BELOW_BOUND in row["note"] for row in rows):
             notes[-1] += " A good policy may lie somewhat below it at finite T."
         notes.append("c* is Σ 1/Δ over the bad arms, whose gaps are Δ.")
+    if any(row["linear_bound"] for row in rows):
+        notes.append("The linear bound replaces Lai–Robbins for a policy that uses the features.")
     table = Table(rows, COLUMNS, title="Slope of regret on ln T", notes=notes)
     return with_parameters(table, results, columns)
 

@@ -59,7 +59,8 @@ def pulls(results: StoredRows, options: Options) -> Figure:
             sizes += [each.mean for each in estimates]
             x = arms + 0.7 * ((index + 0.5) / len(cells) - 0.5)
             chart.line(axes, cell.policy.label, x, estimates, joined=len(arms) > MAX_ARMS_AS_POINTS)
-        _draw_lower_bound(chart, axes, cells[0])
+        if not any(cell.uses_actions for cell in cells):
+            _draw_lower_bound(chart, axes, cells[0])
         _label_arms(chart, axes, cells[0])
         scale_to_fit(axes, sizes, ratio=20)
     return chart.finish()

@@ -120,7 +120,7 @@ def _draw_asymptote(
     """Draw the lower bound's asymptote, if each x has a single value of it."""
     found = defaultdict(list)
     for cell in (cell for cell in cells if arranged.x(cell) is not None):
-        name, (constant,) = asymptote(cell, cell.horizons[-1:])
+        name, (constant,) = asymptote(cell, cell.horizons[-1:], cells)
         found[arranged.x(cell)].append(
             constant * np.log(cell.horizons[-1]) if metric == "regret" else constant
         )

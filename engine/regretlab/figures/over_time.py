@@ -69,7 +69,7 @@ def slope(results: StoredRows, options: Options) -> Figure:
     chart, panels = by_instance(results, fitted, options, over_time=True)
     for axes, cells in panels:
         horizons = sorted({horizon for cell in cells for horizon in cell.horizons})
-        name, bounds = asymptote(cells[0], horizons)
+        name, bounds = asymptote(cells[0], horizons, cells)
         axes.set_ylabel(METRICS["slope"].label)
         sizes = []
         for cell in cells:
@@ -110,7 +110,7 @@ def _draw_bounds(
     for cell in cells:
         if (regret := game_of(cell).guaranteed_regret(cell, partial(mean_of, cell))) is not None:
             chart.theory(axes, "the policy's guarantee", cell.horizons, regret, cell.policy.label)
-    name, constants = asymptote(cells[0], horizons)
+    name, constants = asymptote(cells[0], horizons, cells)
     chart.theory(axes, name, horizons, constants * np.log(horizons))
 
 

@@ -14,15 +14,20 @@ from regretlab.store.manifest import CellRecord
 MAX_STRETCH = 0.2  # An axis grows by at most this share at each end, to hold a whole line.
 
 
-def asymptote(cell: CellRecord, horizons: Sequence[float]) -> tuple[str, Matrix]:
-    """The lower bound's name, and its constant at each horizon.
+def asymptote(
+    cell: CellRecord, horizons: Sequence[float], panel: Sequence[CellRecord] = ()
+) -> tuple[str, Matrix]:
+    """The name of the lower bound that holds for the whole panel, and its constant by horizon.
 
     The constant is NaN where there is none, or where constant·ln T exceeds the worst regret.
     """
-    name, constant = "Lai–Robbins", game_of(cell).constants(cell).lai_robbins
+    known = game_of(cell).constants(cell)
+    name, constant = "Lai–Robbins asymptote", known.lai_robbins
+    if any(each.uses_actions for each in (cell, *panel)):
+        name, constant = "asymptote of the linear bound", known.linear_bound
     rounds, constant = np.array(horizons, dtype=float), constant or np.nan
     possible = (rounds > 1) & (constant * np.log(rounds) <= np.ptp(fixed_means(cell) or 0) * rounds)
-    return f"{name} asymptote", np.where(possible, constant, np.nan)
+    return name, np.where(possible, constant, np.nan)
 
 
 def add_lines(axes: Axes, lines: Sequence[tuple[str, Line2D]]) -> Iterator[str]:

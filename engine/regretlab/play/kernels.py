@@ -161,7 +161,8 @@ class Request:
         shape = len(self.checkpoints), len(self.runs), instance.size
         reports = np.empty(shape) if instance.means_at(self.cell.horizons[-1]) is None else unwanted
         scores = np.empty(shape) if self.scores else unwanted
-        records = OPTIMAL_PULLS + 1 if instance.means_move else 0
+        records = getattr(self.cell.policy.declared, "state_records", 0)
+        records = OPTIMAL_PULLS + 1 if instance.means_move else records
         records = len(EXTRAS) if self.scores and not self.cell.is_stationary else records
         extras = np.zeros((shape[0], records, *shape[1:]))
         return Totals(np.empty(shape, np.int64), np.empty(shape), reports, scores, extras)

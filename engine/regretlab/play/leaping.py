@@ -47,6 +47,7 @@ def leap(request: Request, rounds: int = 0, stepped: Totals | None = None) -> To
         rounds,
         request.reordered(stepped.pulls[-1].copy()) if stepped else np.empty((0, 0), np.int64),
         request.reordered(stepped.rewards[-1].copy()) if stepped else np.empty((0, 0)),
+        stepped.extras[-1] if stepped else np.empty((0, 0, 0)),
         request.key("leapt rewards", instance, policy),
         request.key("leapt coins", instance, policy),
         bandit.LOG_RISK,

@@ -98,6 +98,7 @@ class CellRecord:
     kernel: tuple[int, int, int]  # versions of the shared code, the instance and the policy
     libraries: dict[str, str]
     tilted: TiltedRecord | None = None
+    uses_actions: bool = False  # whether the policy sees the arms' features
 
     def __post_init__(self) -> None:
         if not self.horizons or len(self.horizons) != len(self.runs):
@@ -180,6 +181,7 @@ def records(cells: Sequence[Cell]) -> list[CellRecord]:
             runs=(cell.runs,) * len(cell.horizons),
             kernel=kernel_version(cell),
             libraries=_libraries(),
+            uses_actions=cell.policy.declared.uses_actions(),
         )
         for cell in cells
     ]

@@ -21,6 +21,7 @@ class HandOver(NamedTuple):
     rounds: int
     pulls: np.ndarray  # This and the next are shaped (run, arm), or empty at round 0.
     rewards: np.ndarray
+    extras: np.ndarray  # shaped (record, run, arm)
     environment_key: Key  # The leap draws from new streams.
     policy_key: Key
     log_risk: float
@@ -35,6 +36,7 @@ def tape_memory(layout: Layout, arms: int) -> tuple[np.ndarray, np.ndarray]:
 
 def leap_kernel(layout: Layout) -> Callable[[Any], None]:
     objects: Any = layout.objects
+    hands_over_state = layout.hands_over_state
     make_bandit = constructor(Bandit, Bandit.state(Shape.SUPPLIED))
 
     def leap(arguments: tuple[Job, Workspace, HandOver, np.ndarray, np.ndarray]) -> None:
@@ -57,6 +59,8 @@ def leap_kernel(layout: Layout) -> Callable[[Any], None]:
             for k in range(job.arms if played else 0):
                 place = run * job.arms + k
                 environment.take_over(k, handed.pulls[place], handed.rewards[place])
+            if hands_over_state and played:
+                policy.take_over(handed.extras, run * job.arms, job.runs * job.arms)
             new_means = True
             for checkpoint in range(len(job.checkpoints)):
                 while True:

@@ -91,6 +91,9 @@ class Leaping(Policy):
     pulls_per_log: ClassVar[Any] = lambda family, mean, best: 8 * noise_ratio(family, mean, best)
 
     reads_tapes: ClassVar[bool] = False
+    # If the totals are not all its state, `record_state` fills so many extra records while it
+    # steps, and `take_over` reads them.
+    state_records: ClassVar[int] = 0
 
     def start_leaping(self, bandit: Bandit) -> None:
         """Called at the hand-over, and again whenever the means have changed."""
