@@ -225,7 +225,8 @@ class Collector:
         compile_kernels((task for _, task in tasks), workers.cores, progress.preparing)
         pilot = Pilot(workers.cores, limit=options.max_hours * 3600, report=progress.preparing)
         work = estimated(tasks, pilot)
-        refuse_too_large(sum(disk_bytes(work)), disk_of(self.folder))
+        plain = [each for each in work if not each.task.cell.tilted]  # Tilted runs may end early.
+        refuse_too_large(sum(disk_bytes(plain)), disk_of(self.folder))
         refuse_too_long(work, workers.cores, options.max_hours)
         return work
 

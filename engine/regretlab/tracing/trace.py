@@ -19,7 +19,7 @@ from regretlab.play.control import Control
 from regretlab.play.replay import Replay, Stretch
 from regretlab.play.route import route
 from regretlab.play.task import PER_ARM_COLUMNS, play
-from regretlab.running.pilot import total_seconds
+from regretlab.running.pilot import fitted_seconds, total_seconds
 from regretlab.store.manifest import CellRecord
 from regretlab.store.rows import SCHEMA
 from regretlab.store.stored import StoredRows
@@ -164,12 +164,12 @@ def _choose_rounds(
 
     @cache
     def cost(horizon: int) -> float:
-        return total_seconds([Task(cell, range(1), (horizon,))])
+        return fitted_seconds(Task(cell, range(1), (horizon,)))
 
     needed = asked or max(shown.stop - 1, 1)
-    if cost(needed) > _MAX_SECONDS:
+    if (least := total_seconds([Task(cell, range(1), (needed,))])) > _MAX_SECONDS:
         raise RegretlabError(
-            f"playing {needed:,} rounds would take about {duration(cost(needed))}; trace fewer"
+            f"playing {needed:,} rounds would take about {duration(least)}; trace fewer"
         )
 
     def too_slow(horizon: int) -> bool:
@@ -180,7 +180,7 @@ def _choose_rounds(
         horizons = horizons[: bisect_left(horizons, True, hi=len(horizons) - 1, key=too_slow)]
     if last not in horizons:
         notes.append(
-            f"To reach round {last:,} takes about {duration(cost(last))}; --horizon asks for that."
+            f"To reach round {last:,} may take {duration(cost(last))}; --horizon asks for that."
         )
     if hand_over < max([*horizons, start]):
         notes.append(
