@@ -21,6 +21,9 @@ _CAUSES = {
     r"Unknown attribute '(\w+)' of type Policy": r"self.\1 is not declared",
     r"Cannot cast Lanes": "a parameter is the same in every run, so it cannot hold a run's value",
     r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)": r"Numba has no \2.\1",
+    r"it returns bool, and should return one number|no float\(bool": (
+        "a bool is not a number here; write regretlab.where(condition, 1.0, 0.0)"
+    ),
     r"LiteralStrKey": "a dict's values must all be of one type",
     r"[(\[]undefined|imprecise|[Tt]ype of variable": (
         "an empty list, dict or set has no type; give it a first item, or write an empty list of "
@@ -48,8 +51,7 @@ RULES = {
     ),
     **dict.fromkeys(
         FORMULAS,
-        "A formula is given one arm's numbers and returns one number, so it has no array of arms. "
-        "For a condition, use regretlab.where(condition, 1.0, 0.0).",
+        "A formula is given one arm's numbers and returns one number, so it has no array of arms.",
     ),
 }
 

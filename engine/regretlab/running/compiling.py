@@ -65,16 +65,14 @@ def _one_of_each_kind(tasks: Iterable[Task]) -> Iterator[Task]:
     """A few runs for each kernel that the tasks may need."""
     kinds = {}
     for task in tasks:
-        cell = replace(task.cell, pooled=False, tilted=False)  # They use the same kernels.
-        runs = task.runs[:FEWEST_RUNS_FOR_LANES]
-        options = *cell.instance.lateness, *cell.policy.forgetting, len(runs)
-        kinds[cell.instance.kernel, cell.policy.kernel, options, route(cell).method] = Task(
-            cell, runs, task.horizons
-        )
-    for (*_, method), task in kinds.items():
-        yield task
-        if method == "step, then leap":
-            yield Task(replace(task.cell, method="leap"), task.runs, task.horizons)
+        cell, runs = task.cell, task.runs[:FEWEST_RUNS_FOR_LANES]
+        options = *cell.instance.lateness, *cell.policy.forgetting, len(runs), route(cell).method
+        kinds[cell.instance.kernel, cell.policy.kernel, options] = Task(cell, runs, task.horizons)
+    for task in kinds.values():
+        cell = replace(task.cell, tilted=False, pooled=False)  # Tilted runs use the same kernels.
+        yield replace(task, cell=cell)
+        if route(cell).method == "step, then leap":
+            yield replace(task, cell=replace(cell, method="leap"))
 
 
 class _Call(BaseException):
