@@ -12,7 +12,8 @@ EXAMPLE = f"{Path(__file__).with_name('stateful_history.py')}:perturbed_history"
 
 
 def sweep(*policies, instance=ARMS, **changes):
-    return {"runs": 16, "horizons": 200, "instances": [instance], "policies": policies} | changes
+    given = {"runs": 16, "horizons": 200, "tilted_runs": 0}
+    return given | {"instances": [instance], "policies": policies} | changes
 
 
 def column(name, *policies, **changes):

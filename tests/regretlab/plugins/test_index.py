@@ -11,7 +11,9 @@ from scipy import stats
 
 import regretlab
 from regretlab.catalogue import POLICIES
+from regretlab.play.route import route
 from regretlab.plugins import policy_class
+from regretlab.sweep.grid import Grid
 from regretlab_kernels.families.bernoulli import Bernoulli
 from regretlab_kernels.forms.kl_screen import KlScreen
 from regretlab_kernels.policies.ucb import ucb1
@@ -55,8 +57,9 @@ def rooted(mean, pulls, t):
 
 
 def planned(policy, **changes):
-    plan = regretlab.plan(sweep(policy, horizons=1e9, **changes))
-    return plan[0]["method"], plan[0]["reason"], plan.notes
+    """The method and its reason. `plan` would also compile both kernels."""
+    (cell,) = Grid(regretlab.Sweep.of(sweep(policy, horizons=1e9, **changes))).cells()
+    return route(cell).method, route(cell).reason
 
 
 def test_the_formula_of_ucb1_pulls_as_ucb1_does():
@@ -99,7 +102,7 @@ def test_each_spelling_leaps_as_it_steps(formula):
 
 
 def test_an_if_runs_one_run_at_a_time_and_says_where(capsys):
-    method, reason, notes = planned(branching)
+    (method, reason), notes = planned(branching), regretlab.plan(sweep(branching)).notes
     line = branching.__code__.co_firstlineno + 1
     assert method == "step"
     assert "one run at a time" in reason
@@ -139,7 +142,6 @@ def test_an_if_on_the_round_keeps_its_lanes():
     assert "steps but cannot leap" in planned(lambda mean, t: mean if t > 9 else -mean)[1]
 
 
-@pytest.mark.long
 def test_the_variance_leaps_on_bernoulli_arms_and_steps_on_gaussian_arms():
     def spread(mean, variance):
         return mean + variance
@@ -148,6 +150,7 @@ def test_the_variance_leaps_on_bernoulli_arms_and_steps_on_gaussian_arms():
     assert "variance" in planned(spread, instance=GAUSSIAN)[1]
 
 
+@pytest.mark.long
 def test_an_index_that_only_a_pull_changes_plays_as_if_scored_in_every_round():
     def kept(mean, variance, pulls):
         return mean + math.sqrt(8 * (variance + 1 / pulls) / pulls)
@@ -174,7 +177,8 @@ def test_a_whole_default_is_a_float_unless_the_code_needs_an_int():
     def repeated(mean, arms, times=2):
         return mean * len(np.zeros(times + arms))
 
-    labels = [row["policy"] for row in regretlab.plan(sweep({"name": repeated, "times": [2, 3]}))]
+    given = regretlab.Sweep.of(sweep({"name": repeated, "times": [2, 3]}))
+    labels = [cell.policy_label for cell in Grid(given).cells()]
     assert labels == ["repeated", "repeated(times=3)"]
     with pytest.raises(regretlab.RegretlabError, match="whole number"):
         regretlab.plan(sweep({"name": repeated, "times": 2.5}))
@@ -230,6 +234,7 @@ def test_a_leap_reports_a_nan_of_the_leader_or_a_rival_however_briefly_it_lasts(
         column("regret", {"name": lasting_nan} | given, horizons=1e9, method="leap", runs=1)
 
 
+@pytest.mark.long
 def test_the_nan_at_the_end_of_a_logarithms_domain_is_reported():
     def index(mean, pulls):
         return mean + sqrt(math.log(1e6 / pulls) / pulls)
@@ -238,6 +243,7 @@ def test_the_nan_at_the_end_of_a_logarithms_domain_is_reported():
         column("regret", index, horizons=1.02e6, method="leap", runs=1)
 
 
+@pytest.mark.long
 def test_a_formula_that_is_a_number_only_because_t_is_above_the_pulls_still_leaps():
     def index(mean, pulls, t):
         return mean + sqrt(math.log(t / pulls) / pulls)

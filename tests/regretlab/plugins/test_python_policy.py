@@ -380,3 +380,11 @@ def test_with_the_actions_it_plays_as_the_built_in_linucb_does(policy, options):
 def test_it_is_refused_where_there_are_no_actions():
     with pytest.raises(regretlab.RegretlabError, match="needs the arms' features"):
         regretlab.plan(sweep(LinUcb))
+
+
+def test_its_tilted_runs_repeat_and_narrow_the_estimate(tmp_path):
+    given = sweep(Ucb, horizons=50, runs=32, tilted_runs=32)
+    first, second = (regretlab.run(given, out).summary()[0] for out in (None, tmp_path))
+    (plain,) = regretlab.summary(tmp_path, plain=True)
+    assert first["mean"] == second["mean"] == pytest.approx(plain["mean"], abs=4 * plain["se"])
+    assert first["se"] < plain["se"]
