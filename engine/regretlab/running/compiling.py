@@ -3,6 +3,7 @@
 Worker processes leave their kernels in the disk cache, where this process then finds them.
 """
 
+import gc
 import signal
 import warnings
 from collections import deque
@@ -39,7 +40,7 @@ def compile_kernels(tasks: Iterable[Task], cores: float, report: Callable[[bool]
     # Leaping kernels take longest, so they go first.
     waiting = deque(sorted(cold, key=lambda task: route(task.cell).method != "leap"))
     workers = min(processes, len(cold)) - 1
-    pool = ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_ignore_ctrl_c)
+    pool = ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_prepare_worker)
 
     def serve(compile_one: Callable[[Task], None]) -> None:
         with suppress(Exception):  # The queue is empty, or the other threads take over.
@@ -101,6 +102,6 @@ def _compile(task: Task) -> None:
         call.kernel.compile(*call.arguments)
 
 
-def _ignore_ctrl_c() -> None:
-    """A terminal sends it to the workers too, and each would print a traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _prepare_worker() -> None:
+    gc.disable()  # It lives for only a few kernels.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Each worker would print a traceback at Ctrl-C.
