@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import cloudpickle
@@ -64,7 +65,10 @@ class LiveClass:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        """cloudpickle would send only the name of a function that has a cache."""
+        """cloudpickle would copy a global generator, and only name a function that has a cache."""
+        for name in ("numpy.random:random.__self__", "random:random.__self__"):
+            if value is resolve_name(name):
+                return resolve_name, (name,)
         if hasattr(type(value), "cache_info") and not is_installed(value.__module__):
             return _with_cache, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
@@ -123,7 +127,7 @@ def _annotation(default: Any) -> Any:
 
 
 class Interpreter:
-    """It stands where other plug-ins have a `Compiler`."""
+    """The counterpart of `Compiler` for a class that is never compiled."""
 
     key = "python"
 
@@ -149,7 +153,7 @@ class Interpreter:
 
     @contextmanager
     def explaining_faults(self, parameters: Mapping[str, Any]) -> Iterator[None]:
-        """It also makes this the class that the kernel calls."""
+        """Have the kernel call this policy, and report an error with the user's own lines."""
         player = Player(self.plugin.live.cls, self.plugin.live.wanted, parameters)
         try:
             with player.playing():

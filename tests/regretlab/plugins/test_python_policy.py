@@ -388,3 +388,28 @@ def test_its_tilted_runs_repeat_and_narrow_the_estimate(tmp_path):
     (plain,) = regretlab.summary(tmp_path, plain=True)
     assert first["mean"] == second["mean"] == pytest.approx(plain["mean"], abs=4 * plain["se"])
     assert first["se"] < plain["se"]
+
+
+@regretlab.python_policy
+class Biased:
+    def choose(self, rng):
+        return 0 if rng.random() < 0.8 else 1
+
+
+@pytest.mark.long
+def test_its_propensities_are_estimated_without_changing_the_run():
+    lines = regretlab.rounds(sweep(Biased, runs=2, horizons=50), quiet=True).to_pydict()
+    arms, chances = np.array(lines["arm"]), np.array(lines["propensity"])
+    assert (
+        np.bincount(arms).tolist()
+        == column("pulls", Biased, runs=2, horizons=50).sum(0)[:2].tolist()
+    )
+    assert [chances[arms == arm].mean() for arm in (0, 1)] == pytest.approx([0.8, 0.2], abs=0.04)
+
+
+@pytest.mark.long
+def test_dask_workers_play_it_without_its_files(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    given = regretlab.Sweep(**sweep("mine.py:Ours", horizons=9), folder=write(tmp_path))
+    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+        assert regretlab.run(given, client=client).table() == regretlab.run(given).table()
