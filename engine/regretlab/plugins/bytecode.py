@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from types import CodeType
 from typing import Any
 
-# These come and go with the layout, or with where a module was imported.
+# These instructions depend only on the layout, or on where a module was imported.
 _PADDING = {"NOP", "EXTENDED_ARG", "RESUME", "PUSH_NULL", "COPY_FREE_VARS", "NOT_TAKEN"}
 _ATTRIBUTES = {"LOAD_ATTR", "LOAD_METHOD"}
 _GLOBALS = {"LOAD_GLOBAL", "LOAD_NAME"}
@@ -47,7 +47,7 @@ def outline(code: CodeType) -> list[Any]:
 def references(
     code: CodeType, outer: tuple[str, ...] | None = None
 ) -> Iterator[tuple[list[str], int]]:
-    """Each dotted name that it reads from outside itself, with the line."""
+    """Each dotted name that the code reads from outside itself, with the line."""
     outer = tuple(name for name in code.co_freevars if outer is None or name in outer)
     steps = _steps(code)
     for place, step in enumerate(steps):
@@ -78,7 +78,7 @@ def layout(code: CodeType) -> list[Any]:
 
 
 def _local_accesses(step: dis.Instruction) -> list[tuple[str, str]]:
-    """From Python 3.13, two accesses on one line are one instruction. This parts them again."""
+    """From Python 3.13, two accesses on one line are one instruction. Return them apart."""
     names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
     accesses = re.findall(r"[A-Z]+_FAST(?:_CHECK|_AND_CLEAR)?", step.opname)
     return list(zip(accesses, map(repr, names), strict=True))

@@ -38,7 +38,7 @@ _ANNOTATIONS = {
     int: Annotated[Whole, Field(gt=-(2**53), lt=2**53)],
     bool: Annotated[bool, Field(strict=True)],
 }
-_copies: dict[str, dict[str, Any]] = {}  # Numba has compiled these, so they are used again.
+_copies: dict[str, dict[str, Any]] = {}  # They are kept, so that Numba compiles each only once.
 
 
 class Obstacle(NamedTuple):

@@ -43,7 +43,7 @@ OTHER_FORMS: dict[str, tuple[str, ...]] = {
 _ALWAYS_SUPPLIED = {"formula": ("mean", "pulls", "variance", "t")} | {
     role: tuple(set(OFFERED[role]) - set(CONSTANTS)) for role in ("start", "choose", "learn")
 }
-_THEORY = ("limiting_slope", "logarithmic", "refusal")  # These change no row.
+_THEORY = ("limiting_slope", "logarithmic", "refusal")  # These options change no row.
 STATE_ANNOTATIONS = {
     name: getattr(declarations, name)
     for name in ("PerArm", "PerRun", "Vector", "Matrix", "Revealed")
@@ -53,12 +53,12 @@ STATE_ANNOTATIONS = {
 @dataclass(frozen=True, eq=False)
 class Plugin:
     name: str
-    form: str  # a key of FORMULAS or OTHER_FORMS, "stateful_policy" or "class"
+    form: str  # a key of FORMULAS or OTHER_FORMS, "stateful_policy", "python_policy" or "class"
     functions: dict[str, Captured]  # by role, or by the name of a class's member or an option
     parameters: dict[str, Any]  # with their defaults
     limits: dict[str, Any] = field(default_factory=dict)  # annotations that limit parameters
     attributes: dict[str, Any] = field(default_factory=dict)  # plain values, such as score_name
-    # The rest describe a class.
+    # The next three describe a subclass of Policy.
     bases: tuple[LibraryName, ...] = ()
     state: dict[str, str] = field(default_factory=dict)  # keys of STATE_ANNOTATIONS
     computed: dict[str, str] = field(default_factory=dict)  # "derived", "constant" or "buffer"
@@ -102,7 +102,7 @@ class Plugin:
 
     @cached_property
     def fingerprint(self) -> str:
-        """It covers all that can change a row."""
+        """A hash of all that can change a row."""
         playing = (each for role, each in self.functions.items() if role not in _THEORY)
         parts: list[Any] = [each.fingerprint for each in playing]
         if self.form == "class":
@@ -117,12 +117,12 @@ class Plugin:
 
     @cached_property
     def wanted(self) -> set[str]:
-        """The statistics that its formula asks for."""
+        """The statistics that the formula asks for."""
         return set(self.functions["formula"].arguments) - self.parameters.keys()
 
     @cached_property
     def library_names(self) -> set[str]:
-        """The names of the library functions that it calls."""
+        """The names of the library functions that the plug-in calls."""
         return {part.name for part in self.parts if isinstance(part, LibraryName)}
 
 
@@ -209,7 +209,7 @@ def _plain_values(values: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def _annotations(owner: Any, function: Any) -> dict[str, Any]:
-    """Those that are text are evaluated beside the function, since its module may be gone."""
+    """A text annotation is evaluated in the function's globals, since its module may be gone."""
     found = {}
     for name, hint in inspect.get_annotations(owner).items():
         try:

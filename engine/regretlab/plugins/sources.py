@@ -19,7 +19,7 @@ def lines_of(function: FunctionType) -> list[str]:
 
 
 def verified_source(code: CodeType, lines: list[str]) -> str | None:
-    """The definition in these lines that compiles to this code. They may have been edited."""
+    """The definition that compiles to this code, if the lines still have it."""
     text = "".join(lines)
     with warnings.catch_warnings(action="ignore"):
         try:

@@ -26,9 +26,9 @@ def stateful_policy(
 ) -> StatefulPolicy:
     """Declare a policy with any state, from three functions that Numba can compile.
 
-    Each function names the arguments that it wants. All can have `rng`, `arms`, `horizon` and
-    `sigma`. Arguments with defaults are parameters, and can be swept. Such a policy plays one run
-    at a time. A subclass of `Policy` is several times faster.
+    Each function names the arguments that it wants. All can have `rng`, `arms`, `horizon`,
+    `sigma`, and on a linear instance `actions`. Arguments with defaults are parameters, and can be
+    swept. Such a policy plays one run at a time. A subclass of `Policy` is several times faster.
 
     Parameters
     ----------

@@ -85,7 +85,7 @@ class _FunctionLibrary(JITCodeLibrary):
 
 class _OutlinedLibrary(_FunctionLibrary):
     def add_ir_module(self, module: Any) -> None:
-        """Numba has a flag for this, but another set of flags would recompile every callee."""
+        """Allow calls. Numba's own flag for that would compile every callee a second time."""
         for function in module.functions:
             function.attributes.discard("alwaysinline")
         super().add_ir_module(module)

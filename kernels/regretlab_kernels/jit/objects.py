@@ -172,7 +172,7 @@ def borrowed(_: Any, given: Any) -> Any:
 
 @intrinsic
 def keep_alive(_: Any, given: Any) -> Any:
-    """Does nothing. Numba frees a value after its last use, so this delays that."""
+    """Use a value and do nothing, since Numba frees a value after its last use."""
     return types.none(given), lambda context, *_: context.get_dummy_value()
 
 

@@ -61,7 +61,7 @@ class InvalidReward(ArithmeticError):
 
 
 class UserFamily(RewardFamily):
-    """Its range is known only from a sample, so each reward is checked against what is needed."""
+    """A family whose range is known only from a sample, so every reward is checked."""
 
     least: float = constant(lambda needed_range: max(needed_range[0], -_LARGEST))
     most: float = constant(lambda needed_range: min(needed_range[1], _LARGEST))

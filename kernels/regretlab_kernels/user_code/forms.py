@@ -46,15 +46,15 @@ _HELPERS |= {"_int": int, "_float": float, "_MarkedMean": MarkedMean}
 
 
 class NoSuchArm(IndexError):
-    """A policy chose an arm that does not exist. The arguments are it, the arms' number, and t."""
+    """A policy chose an arm that does not exist. The arguments are (arm, arms, t)."""
 
 
 @dataclass(frozen=True)
 class UserFormula:
     function: Function
     parameters: Sequence[Parameter]
-    whole_arms: bool  # It is given `arms` as an int.
-    divides_by_root: bool = False  # It is given `Pulls`, so that it uses 1/√pulls.
+    whole_arms: bool  # The function is given `arms` as an int.
+    divides_by_root: bool = False  # The function is given `Pulls`, and so uses 1/√pulls.
     one_run_at_a_time: bool = False
 
     def try_with(self, numbers: Numbers) -> None:

@@ -50,7 +50,7 @@ def mean_schedule(function: Callable[..., Any]) -> Callable[..., Any]:
 class UserSchedule:
     function: Callable[..., Any]
     parameters: Sequence[Parameter]
-    whole: bool  # It is given ints, and not floats.
+    whole: bool  # The function is given ints, and not floats.
 
     def try_with(self, _: str) -> None:
         given = types.Tuple(list(kinds_of(self.parameters).values()))
