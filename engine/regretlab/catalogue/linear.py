@@ -14,6 +14,7 @@ from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.means import decimal_gaps, even_shares
 from regretlab.common.checks import plain
 from regretlab.common.messages import brief, counted
+from regretlab.errors import RegretlabError
 from regretlab_kernels.linear_bound import LinearBound, linear_bound
 from regretlab_kernels.parameters import MAX_ARMS, Parameters, Real, Whole
 
@@ -26,6 +27,7 @@ _Feature = Annotated[Real, Field(ge=-_LARGEST, le=_LARGEST, allow_inf_nan=False)
 _Size = Annotated[Real, Field(gt=0, le=_LARGEST)]
 _Vector = Annotated[tuple[_Feature, ...], Field(min_length=1, max_length=MAX_DIMENSION)]
 _Vectors = Annotated[tuple[_Vector, ...], Field(min_length=2)]
+_TABLE_OPTIONS = "A table's options go in braces, as in actions = { path = …, header = 1 }"
 _THETA_FORMS = "give a vector, or { sd = … } or { norm = … } to draw one for each run"
 _adapter = cache(TypeAdapter)
 
@@ -79,8 +81,11 @@ def _read(source: Any, folder: Path) -> np.ndarray:
     has_options = isinstance(source, dict) and "path" in source
     given = TableOptions.model_validate(source if has_options else {"path": source})
     options = CsvOptions(given.header, given.delimiter, given.encoding)
-    with opened(given.path, folder, options, unbounded=True) as table:
-        return features(table, given.columns, _LARGEST).values
+    try:
+        with opened(given.path, folder, options, unbounded=True) as table:
+            return features(table, given.columns, _LARGEST).values
+    except RegretlabError as error:
+        raise RegretlabError(f"{error}. {_TABLE_OPTIONS}") from None
 
 
 Actions = Annotated[Any, BeforeValidator(_actions)]

@@ -22,7 +22,7 @@ Means = tuple[float, ...]
 
 LEVEL, RISING, TOO_FAST, TOO_EARLY = "level", "still rising", "too fast", "too early"
 MIN_PULLS = 50  # of each arm; with fewer, even a good policy has nearly linear regret
-LINEAR_EXPONENT = 0.9  # Regret that grows faster than this power of T is taken to be linear.
+LINEAR_EXPONENT = 0.97  # Regret that grows faster than this power of T is taken to be linear.
 NOISE = 0.02  # the error allowed in an exponent, for the coarse grid and for chance
 COLUMNS = (
     "horizon",
