@@ -23,6 +23,7 @@ class Entry(Parameters):
     game: ClassVar[GameName]
     derived_fields: ClassVar[tuple[str, ...]] = ()  # A sweep cannot set these.
     version: ClassVar[int] = 1  # This is raised whenever the entry's seeded rows change.
+    is_users_code: ClassVar[bool] = False
 
     @classmethod
     @cache

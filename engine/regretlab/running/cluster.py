@@ -18,7 +18,6 @@ from regretlab.catalogue.entries import Entry
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
 from regretlab.play.control import Control
-from regretlab.running.cost import is_user_code
 from regretlab.running.progress import Progress
 from regretlab.running.tasks import Outcome, Task
 from regretlab.running.work import Work
@@ -104,7 +103,7 @@ class Cluster:
     def _by_reference(self, entry: Entry) -> Any:
         """A table or a plug-in is sent once, as a task that can be redone if its worker dies."""
         if id(entry) not in self._sent and entry.attachments():
-            sent = _Pickled(cloudpickle.dumps(entry), _python()) if is_user_code(entry) else entry
+            sent = _Pickled(cloudpickle.dumps(entry), _python()) if entry.is_users_code else entry
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 self._sent[id(entry)] = self._call(self._client.submit, _same, sent, pure=False)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from regretlab.catalogue.cell import Cell, Task
-from regretlab.catalogue.entries import Entry
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.route import route
 
@@ -51,10 +50,6 @@ def stepped_rounds(cell: Cell) -> float:
     if cell.game == "best-arm" or draws_blocks(cell):
         return 0
     return min(route(cell).hand_over, cell.horizons[-1])
-
-
-def is_user_code(entry: Entry) -> bool:
-    return any(name.endswith(".py") for name in entry.attachments())
 
 
 def always_steps(cell: Cell) -> bool:

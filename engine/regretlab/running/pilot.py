@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from regretlab.catalogue.cell import Task
-from regretlab.running.cost import Cost, always_steps, is_user_code, rough_cost
+from regretlab.running.cost import Cost, always_steps, rough_cost
 from regretlab.running.timer import Timer
 
 _SHORT_SECONDS = 0.2  # Built-in policies need no pilot for work that looks shorter than this.
@@ -50,7 +50,7 @@ class Pilot:
         size = sum(sizes)
         entries = tasks[0].cell.policy, tasks[0].cell.instance
         short = size < min(_SHORT_SECONDS, self.limit / 100)
-        if short and self.share < math.inf and not any(map(is_user_code, entries)):
+        if short and self.share < math.inf and not any(each.is_users_code for each in entries):
             return guesses
 
         def allowance(slowness: float) -> float:
