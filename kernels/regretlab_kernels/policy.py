@@ -71,7 +71,7 @@ class Policy(Declared):
     usually_repeats_arm: ClassVar[bool] = True  # A lone run then starts work on the last arm early.
     one_run_at_a_time: ClassVar[bool] = False
     is_interpreted: ClassVar[bool] = False  # It is plain Python, so a single round may take long.
-    can_share_state: ClassVar[bool] = True  # Runs that are told the same then have the same state.
+    can_share_state: ClassVar[bool] = True  # Runs that are told the same have the same state.
     notes_chances: ClassVar[bool] = False  # Unless this is true, `note_chance` does nothing.
     # Whether `choose` returns the arm that it last drew, with `argmax` or the like, as it is.
     returns_its_draw: ClassVar[bool] = True
@@ -83,7 +83,7 @@ class Policy(Declared):
     pulls: Supplied[Column]
     rewards: Supplied[Column]
     scores: Supplied[Column]
-    traced: Supplied[bool]  # Unless this is true, nobody reads the scores and they may be stale.
+    traced: Supplied[bool]  # Unless this is true, nobody reads the scores, so they may be stale.
     rng: Supplied[Stream]
     family: Supplied[RewardFamily]
     custom_state: Supplied[Any]  # whatever `start` returned

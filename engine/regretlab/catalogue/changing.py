@@ -117,7 +117,7 @@ class Drifting(Changing):
 
 
 class OwnMeans(Changing):
-    """Its option gives all the means, in place of the plain forms."""
+    """An instance whose option gives all the means, in place of the plain forms."""
 
     takes_arms: ClassVar[bool] = False
 

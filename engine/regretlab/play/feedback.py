@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.changing import Corrupted
@@ -17,18 +17,12 @@ from regretlab_kernels.feedback.totals import Discount, Immediate, Told, Window
 MAX_HISTORY = 2**20  # rounds. With a vector of runs, each option then takes up to half a gigabyte.
 
 
-class FeedbackSetup(NamedTuple):
-    policy_class: Any
-    feedback_class: Any
-    values: dict[str, Any]
-    history_rows: int = 0
-
-
-def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetup:
+def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> tuple[Any, Any, Any, int]:
+    """The policy's class, and the feedback's class, values and rows of history."""
     policy, instance, horizon = cell.policy, cell.instance, cell.horizons[-1]
     # A cell with altered feedback leaps only if its policy ignores the rewards.
     if leaping or not (instance.alters_feedback or policy.forgetting):
-        return FeedbackSetup(policy_class, Feedback, {})
+        return policy_class, Feedback, {}, 0
 
     totals: type[Told] = Told
     if "restart" in policy.forgetting:
@@ -48,8 +42,7 @@ def feedback_setup(cell: Cell, policy_class: Any, leaping: bool) -> FeedbackSetu
         feedback = corrupted(feedback, instance.corrupt)
         own = instance.corruption_parameters
         values["given"] = tuple(each.compiled(getattr(instance, each.name)) for each in own)
-    rows = max(_history_rows(cell).values(), default=0)
-    return FeedbackSetup(policy_class, feedback, values, rows)
+    return policy_class, feedback, values, max(_history_rows(cell).values(), default=0)
 
 
 def _told_range(cell: Cell) -> tuple[float, float]:

@@ -81,7 +81,7 @@ class Portion:
             number, start = divmod(stretch.rounds[0] - 1, table_length)
             rounds = everything[number * table_length :][:table_length]
             found = stretch.pulls | {"regret": regret_of(cell, stretch.totals)}
-            for name in found.keys() & self.columns.keys():
+            for name in found.keys() & schema.names:
                 values = found[name].swapaxes(0, 1)
                 if not start:
                     shape = len(runs), len(rounds), *values.shape[2:]

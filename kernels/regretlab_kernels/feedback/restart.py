@@ -1,7 +1,7 @@
 """Restarts by the likelihood ratio test (GLR) of Besson, Kaufmann, Maillard and Seznec (2022).
 
-The test asks whether an arm's rewards split into two parts with different means. Two facts spare
-it a scan of all the splits, and leave its answers the same.
+The test asks whether an arm's rewards split into two parts with different means. Two facts give
+the answers of a scan of all the splits, without such a scan.
 
 - The statistic is convex in a split's pulls and total. So it is largest at a vertex of the convex
   hull of the splits, and a random walk's hull has about 2·ln n vertices.
@@ -49,7 +49,7 @@ class Restart(Told):
     last_upper: PerArm
     last_lower: PerArm
     split_totals: PerArm  # the total at the latest split
-    bounds: PerArm  # on the largest statistic, as of the latest split
+    bounds: PerArm  # upper bounds on the largest statistic, as of the latest split
     restart_round: PerRun
 
     def choose(self, policy: Any, t: int) -> Number:
@@ -156,14 +156,14 @@ class Restart(Told):
 
 
 class RestartOneRun(Restart):
-    """For a formula that needs t as a plain number."""
+    """Gives t as a plain number, for a formula that cannot take a different t in each lane."""
 
     def clock(self, t: int) -> Number:
         return t - first_lane(True, self.restart_round)
 
 
 def hull_room(arms: int, horizon: int) -> int:
-    """Far more vertices than noisy rewards give. Memory that is never touched costs nothing."""
+    """Room for far more vertices than noisy rewards give. Untouched memory costs nothing."""
     return min(horizon // _SPLIT_EVERY + 2, max(2**15 // arms, 100))
 
 

@@ -15,7 +15,7 @@ _LEAST_COUNT = 1e-100
 
 
 class Told(Feedback):
-    """Keeps its own totals. This class forgets nothing."""
+    """A feedback that keeps its own totals for the policy. It forgets nothing; subclasses may."""
 
     keeps_squares: ClassVar[bool] = False
     bounded: ClassVar[bool] = False  # whether rewards lie in [0, 1]
@@ -47,7 +47,7 @@ class Told(Feedback):
         policy.update_statistics(self, arm, pulls, total)
 
     def add_to_arm(self, arm: Number, reward: Number) -> tuple[Number, Number]:
-        """Returns the arm's new pulls and total."""
+        """Count a reward, and return the arm's new pulls and total."""
         if self.arms <= _FEW_ARMS:
             pulls = total = 0 * reward
             for k in range(self.arms):
@@ -82,7 +82,7 @@ class Told(Feedback):
         return max(self.squares[k] / pulls - (mean - self.origin) ** 2, 0.0)
 
     def favour_unpulled(self, scores: Column, high: float, low: float) -> Mask:
-        """Find the runs where some arms have n = 0, and score the least pulled of those `high`."""
+        """In runs where some arms have n = 0, those of the lowest `rank` score `high`."""
         least = math.inf
         for k in range(self.arms):
             least = min(least, self.pulls[k])
@@ -117,7 +117,7 @@ class Immediate(Told):
 
 
 class Window(Told):
-    """Counts the last `window` rewards. They lie in a ring, so a round costs the same for any."""
+    """Counts the last `window` rewards. They lie in a ring, so a long window costs no more."""
 
     window: int
 
