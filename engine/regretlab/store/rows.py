@@ -59,5 +59,5 @@ def _column(values: np.ndarray | pa.Array | None, kind: pa.DataType, count: int)
     if pa.types.is_list(kind):
         items = _column(values, kind.value_type, count)
         length = values.shape[-2 if pa.types.is_list(kind.value_type) else -1]
-        return pa.ListArray.from_arrays(np.arange(0, len(items) + 1, length, np.int32), items)
+        return pa.ListArray.from_arrays(np.arange(0, len(items) + 1, length, dtype="i4"), items)
     return pa.array(values.astype(kind.to_pandas_dtype(), copy=False).ravel(), kind)
