@@ -18,11 +18,10 @@ from regretlab.play.route import route
 from regretlab.play.tilted import Sample, samples
 
 FEWEST_RUNS, _USUAL_RUNS, _MOST_RUNS = 64, 1024, 4096  # tilted runs beside 1,000 plain runs
-_PLAIN_RUNS, _RUNS_IN_PASS, _PASSES = 16, 128, 4
+_PLAIN_RUNS, _RUNS_IN_PASSES = 16, (128, 256, 512, 512)
 # Work is counted in the steps of a leap, and one step takes about 0.1 µs.
 _LEAST_WORK_LIMIT, _WORK_OVER_PLAIN, _AFFORDABLE_WORK = 2**19, 16, 2**26
 _ARM_ROUNDS_PER_STEP, _STEPS_PER_PYTHON_ROUND = 256, 256
-_DECIDING_RUNS = 8
 _NEGLIGIBLE = 0.01  # of the mean regret
 
 
@@ -44,20 +43,23 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
     stepping = min(route(cell).hand_over, horizons[-1]) * cell.instance.size / _ARM_ROUNDS_PER_STEP
     if cell.policy.declared.is_interpreted:
         stepping = horizons[-1] * _STEPS_PER_PYTHON_ROUND
-    for number in range(1, _PASSES + 1):
-        tilted = _Pass(cell, _RUNS_IN_PASS, horizons, control, f"pilot {number}")
-        excess = tilted.weights * np.maximum(tilted.regret - unusual, 0)
-        # The best division of the runs is in proportion to the two parts' standard deviations.
-        need = (excess.std(axis=1, keepdims=True) / spread).max()
+    passes: list[_Pass] = []
+    for runs in _RUNS_IN_PASSES:
+        passes.append(tilted := _Pass(cell, runs, horizons, control, f"pilot {len(passes)}"))
+        excesses = [each.weights * np.maximum(each.regret - unusual, 0) for each in passes]
+        scales = np.hstack(excesses).mean(axis=1, keepdims=True) + spread / 100
+        cell = replace(cell, preferences=_preferences(passes, [e / scales for e in excesses]))
+        # The best division of the runs is in proportion to the two parts' standard deviations. A
+        # small sample tends to miss the likeliest way to a huge regret, so such a run counts extra,
+        # and most of all when it is decided whether the first pass was enough.
+        size = tilted.regret / (unusual + spread) + 1
         affordable = max(_AFFORDABLE_WORK / (stepping + tilted.work.mean() + 1), 2 * cell.runs)
-        count = min(_USUAL_RUNS * scale * need, _MOST_RUNS * scale, affordable)
-        if excess.any():
-            # The few largest values are cut down, so that no single run decides the shares.
-            largest = np.sort(excess)[:, -_DECIDING_RUNS:]
-            cut = np.minimum(excess, np.where(largest > 0, largest, np.inf).min(axis=1)[:, None])
-            relative = cut / (cut.mean(axis=1, keepdims=True) + spread / 100)
-            cell = replace(cell, preferences=tilted.preferences(relative))
-        if max(count, cell.tilted_runs or 0) <= number * _RUNS_IN_PASS:
+        count, at_most = (
+            min(_USUAL_RUNS * scale * need.max(), _MOST_RUNS * scale, affordable)
+            for power in (0.25, 1 if len(passes) == 1 else 0.25)
+            for need in [(excesses[-1] * size**power).std(axis=1, keepdims=True) / spread]
+        )
+        if max(at_most, cell.tilted_runs or 0) <= 2 * runs:
             break
     unplayed = (tilted.weights * (np.array(horizons)[:, None] - tilted.rounds)).mean(axis=1)
     hidden = unplayed * gap_at_risk(cell.instance, cell.policy, cell.horizons[0])
@@ -75,7 +77,7 @@ class _Pass:
         self, cell: Cell, runs: int, horizons: Sequence[int], control: Control, purpose: str
     ) -> None:
         self.regret, self.weights, self.rounds = np.empty((3, len(horizons), runs))
-        self.work, self._samples = np.zeros(runs), list[tuple[tuple[slice, slice], Sample]]()
+        self.work, self.samples = np.zeros(runs), list[tuple[tuple[slice, slice], Sample]]()
         for rows in (
             [slice(i, i + 1) for i in range(len(horizons))] if cell.tuned else [slice(None)]
         ):
@@ -85,18 +87,20 @@ class _Pass:
                 self.regret[place] = game_of(cell).columns(played, sample.totals)["regret"]
                 self.weights[place] = 1 / sample.ratios(sample.mixture)
                 self.rounds[place], self.work[place[1]] = sample.totals.pulls.sum(2), sample.work
-                self._samples.append((place, sample))
+                self.samples.append((place, sample))
 
-    def preferences(self, importance: np.ndarray) -> Preferences:
-        """For each kind of tilt, the importance that it accounts for, over its even share."""
-        from regretlab_kernels.drivers.likelihood import credits
 
-        kinds, earned, even = [], [], []
-        for place, sample in self._samples:
-            per_ratio = importance[place] * self.weights[place] * sample.gap_ratios
+def _preferences(passes: Sequence[_Pass], importance: Sequence[np.ndarray]) -> Preferences:
+    """For each kind of tilt, the importance that it accounts for, over its even share."""
+    from regretlab_kernels.drivers.likelihood import credits
+
+    kinds, earned, even = [], [], []
+    for each, values in zip(passes, importance, strict=True):
+        for place, sample in each.samples:
+            per_ratio = values[place] * each.weights[place] * sample.gap_ratios
             earned.append(credits(sample.mixture.tilts, sample.runs, per_ratio))
             even.append(sample.mixture.even * sample.runs.count / len(sample.means))
             kinds.append(sample.mixture.kinds)
-        distinct, places = np.unique(np.concatenate(kinds), return_inverse=True)
-        credit, share = (np.bincount(places, np.concatenate(each)) for each in (earned, even))
-        return Preferences(distinct, credit / share)
+    distinct, places = np.unique(np.concatenate(kinds), return_inverse=True)
+    credit, share = (np.bincount(places, np.concatenate(each)) for each in (earned, even))
+    return Preferences(distinct, credit / share)
