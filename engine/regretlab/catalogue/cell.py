@@ -18,6 +18,7 @@ class Preferences(NamedTuple):
 
     kinds: np.ndarray = np.empty(0, int)  # ascending
     factors: np.ndarray = np.empty(0)
+    bands: np.ndarray | None = None  # the shares of the narrowed gaps between random means
 
 
 @dataclass(frozen=True)

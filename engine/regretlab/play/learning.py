@@ -13,11 +13,15 @@ import numpy as np
 from regretlab.catalogue.cell import Cell, Preferences
 from regretlab.games import game_of
 from regretlab.games.lookup import gap_at_risk
+from regretlab.play.close_gaps import EVEN_BANDS
 from regretlab.play.control import Control
+from regretlab.play.mixture import EVEN_SHARE
 from regretlab.play.route import route
 from regretlab.play.tilted import Sample, samples
 
-FEWEST_RUNS, _USUAL_RUNS, _MOST_RUNS = 64, 1024, 4096  # tilted runs beside 1,000 plain runs
+FEWEST_RUNS, _MOST_RUNS = 64, 16384
+_USUAL_RUNS = 1024  # beside 1,000 plain runs, if rare runs vary as much as usual ones
+_WANTED_ERROR = 0.04  # Beyond the usual number, runs are added only to reach this relative error.
 _PLAIN_RUNS, _RUNS_IN_PASSES = 16, (128, 256, 512, 512)
 # Work is counted in the steps of a leap, and one step takes about 0.1 µs.
 _LEAST_WORK_LIMIT, _WORK_OVER_PLAIN, _AFFORDABLE_WORK = 2**19, 16, 2**26
@@ -39,7 +43,8 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
     low, high = np.quantile(plain.regret, [0.25, 0.75], axis=1, keepdims=True)
     spread, unusual = high - low + 1e-9 * high + 1e-300, high + 4 * (high - low)
     limit = max(_WORK_OVER_PLAIN * int(np.median(plain.work)), _LEAST_WORK_LIMIT)
-    cell, scale = replace(cell, tilted=True, work_limit=limit), math.sqrt(max(cell.runs / 1000, 1))
+    cell = replace(cell, tilted=True, work_limit=limit)
+    usual_runs = _USUAL_RUNS * math.sqrt(max(cell.runs / 1000, 1))
     stepping = min(route(cell).hand_over, horizons[-1]) * cell.instance.size / _ARM_ROUNDS_PER_STEP
     if cell.policy.declared.is_interpreted:
         stepping = horizons[-1] * _STEPS_PER_PYTHON_ROUND
@@ -49,17 +54,19 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
         excesses = [each.weights * np.maximum(each.regret - unusual, 0) for each in passes]
         scales = np.hstack(excesses).mean(axis=1, keepdims=True) + spread / 100
         cell = replace(cell, preferences=_preferences(passes, [e / scales for e in excesses]))
+        affordable = max(_AFFORDABLE_WORK / (stepping + tilted.work.mean() + 1), 2 * cell.runs)
+        mean = (tilted.weights * tilted.regret).mean(axis=1, keepdims=True) + spread
+        enough = ((excesses[-1].std(axis=1, keepdims=True) / mean).max() / _WANTED_ERROR) ** 2
+        most = min(max(enough, usual_runs), _MOST_RUNS, affordable)
         # The best division of the runs is in proportion to the two parts' standard deviations. A
         # small sample tends to miss the likeliest way to a huge regret, so such a run counts extra,
         # and most of all when it is decided whether the first pass was enough.
         size = tilted.regret / (unusual + spread) + 1
-        affordable = max(_AFFORDABLE_WORK / (stepping + tilted.work.mean() + 1), 2 * cell.runs)
         count, at_most = (
-            min(_USUAL_RUNS * scale * need.max(), _MOST_RUNS * scale, affordable)
+            min(usual_runs * ((excesses[-1] * size**power).std(axis=1) / spread[:, 0]).max(), most)
             for power in (0.25, 1 if len(passes) == 1 else 0.25)
-            for need in [(excesses[-1] * size**power).std(axis=1, keepdims=True) / spread]
         )
-        if max(at_most, cell.tilted_runs or 0) <= 2 * runs:
+        if max(at_most, cell.tilted_runs or 0) < min(2 * runs, _USUAL_RUNS):
             break
     unplayed = (tilted.weights * (np.array(horizons)[:, None] - tilted.rounds)).mean(axis=1)
     hidden = unplayed * gap_at_risk(cell.instance, cell.policy, cell.horizons[0])
@@ -85,7 +92,7 @@ class _Pass:
             for sample in samples(played, range(runs), horizons[rows], control, purpose):
                 place = rows, slice(start, start := start + sample.runs.count)
                 self.regret[place] = game_of(cell).columns(played, sample.totals)["regret"]
-                self.weights[place] = 1 / sample.ratios(sample.mixture)
+                self.weights[place] = sample.weights()
                 self.rounds[place], self.work[place[1]] = sample.totals.pulls.sum(2), sample.work
                 self.samples.append((place, sample))
 
@@ -94,13 +101,15 @@ def _preferences(passes: Sequence[_Pass], importance: Sequence[np.ndarray]) -> P
     """For each kind of tilt, the importance that it accounts for, over its even share."""
     from regretlab_kernels.drivers.likelihood import credits
 
-    kinds, earned, even = [], [], []
+    kinds, earned, even, bands = [], [], [], np.append(1e-100 * EVEN_BANDS, 0)
     for each, values in zip(passes, importance, strict=True):
         for place, sample in each.samples:
             per_ratio = values[place] * each.weights[place] * sample.gap_ratios
             earned.append(credits(sample.mixture.tilts, sample.runs, per_ratio))
             even.append(sample.mixture.even * sample.runs.count / len(sample.means))
             kinds.append(sample.mixture.kinds)
+            np.add.at(bands, np.broadcast_to(sample.bands, values[place].shape), values[place])
     distinct, places = np.unique(np.concatenate(kinds), return_inverse=True)
     credit, share = (np.bincount(places, np.concatenate(each)) for each in (earned, even))
-    return Preferences(distinct, credit / share)
+    bands = EVEN_SHARE * EVEN_BANDS + (1 - EVEN_SHARE) * bands[:-1] / bands[:-1].sum()
+    return Preferences(distinct, credit / share, bands)

@@ -7,7 +7,7 @@ import numpy as np
 
 from regretlab.catalogue.cell import Cell
 from regretlab.errors import RegretlabError
-from regretlab.play.close_gaps import density_ratios, narrowed
+from regretlab.play.close_gaps import EVEN_BANDS, density_ratios, narrowed
 from regretlab.play.control import Control
 from regretlab.play.kernels import Tilting, Totals, stream_key
 from regretlab.play.leaping import step_then_leap
@@ -27,37 +27,41 @@ class Sample(NamedTuple):
     runs: "Runs"
     means: np.ndarray  # the true ones, shaped (run, arm) or (1, arm)
     mixture: Mixture  # the one that tilted runs were drawn from, or else the coarse one
-    gap_ratios: np.ndarray | float
+    gap_ratios: Any  # for random means, the factor on that mixture's ratio
+    even_gap_ratios: Any
+    bands: Any
     work: np.ndarray  # of each run's leap
 
-    def ratios(self, mixture: Mixture, horizons: Any = slice(None)) -> np.ndarray:
-        """The likelihood under a mixture over that under the true means, by horizon and run."""
+    def weights(self) -> np.ndarray:
+        """The likelihood under the true means over that under the mixture, by horizon and run."""
         from regretlab_kernels.drivers.likelihood import mixed_ratios
 
-        runs = self.runs._replace(
-            pulls=self.runs.pulls[horizons], rewards=self.runs.rewards[horizons]
-        )
-        return self.gap_ratios * (mixture.untilted_shares() + mixed_ratios(mixture.tilts, runs))
+        return 1 / (self.gap_ratios * mixed_ratios(self.mixture.tilts, self.runs))
+
+    def even_ratios(self, cell: Cell, horizons: Sequence[int]) -> np.ndarray:
+        """The likelihood ratio of the coarse and even mixture, which no pilot affects.
+
+        It only divides the work between plain and tilted runs, and any division is unbiased. So a
+        horizon can reuse the ratio of an earlier one that is within a factor of √2.
+        """
+        from regretlab_kernels.drivers.likelihood import mixed_ratios
+
+        _, first, latest = np.unique(np.floor(2 * np.log2(horizons)), True, True)
+        mixture = even_mixture(cell.instance, self.means, COARSE) if cell.tilted else self.mixture
+        runs = self.runs._replace(pulls=self.runs.pulls[first], rewards=self.runs.rewards[first])
+        return self.even_gap_ratios * mixed_ratios(mixture.tilts, runs)[latest]
 
 
 def play_weighed(
     cell: Cell, runs: range, horizons: Sequence[int], control: Control
 ) -> tuple[Totals, dict[str, np.ndarray]]:
     """The runs' totals, and the columns by which plain and tilted runs are pooled."""
-    # The stored ratio only divides the work between the two kinds of run. So it can come from the
-    # coarse and even mixture, which no pilot affects, and a horizon can reuse that of a close one.
-    _, computed, latest = np.unique(
-        np.floor(2 * np.log2(horizons)), return_index=True, return_inverse=True
-    )
     totals, columns = [], []
     for sample in samples(cell, runs, horizons, control, "tilted" * cell.tilted):
-        coarse = (
-            even_mixture(cell.instance, sample.means, COARSE) if cell.tilted else sample.mixture
-        )
         totals.append(sample.totals)
-        columns.append({"likelihood_ratio": sample.ratios(coarse, computed)[latest]})
+        columns.append({"likelihood_ratio": sample.even_ratios(cell, horizons)})
         if cell.tilted:
-            columns[-1]["weight"] = 1 / sample.ratios(sample.mixture)
+            columns[-1]["weight"] = sample.weights()
             columns[-1]["rounds"] = sample.totals.pulls.sum(axis=2)
     joined = (np.concatenate(each, axis=-2) for each in zip(*totals, strict=True))
     by_name = {name: np.hstack([each[name] for each in columns]) for name in columns[0]}
@@ -97,13 +101,14 @@ def _sample(
     keys: Any = stream_key(f"{purpose} tilts", cell.seed, instance, cell.policy)
     numbers: Any = np.arange(runs.start, runs.stop, dtype=np.uint64)
     for_gaps, for_tilts = (mix(key, numbers) / 2.0**64 for key in keys[:2])
-    prior = getattr(instance, "random", None)
+    prior, shares = getattr(instance, "random", None), cell.preferences.bands
+    shares = EVEN_BANDS if shares is None else shares
     if (fixed := instance.means_at(cell.horizons[-1])) is not None:
         means = np.array([fixed], float)
     else:
         means = step(cell, runs, [1], control, tilting=tilting).reports[0]
         if prior and cell.tilted:
-            means = narrowed(prior, means, for_gaps)
+            means = narrowed(prior, means, for_gaps, shares)
             tilting = tilting._replace(given_means=means)
     mixture = even_mixture(instance, means, digits)
     if cell.tilted:
@@ -117,5 +122,6 @@ def _sample(
     tilting = tilting._replace(digits=digits, ladder_totals=ladder_totals, work_left=left)
     totals = step_then_leap(cell, runs, horizons, control, tilting=tilting)
     played = Runs(len(runs), instance.size, digits, rungs, ladder_totals, *totals[:2])
-    gap_ratios = density_ratios(prior, means) if prior else 1.0
-    return Sample(totals, played, means, mixture, gap_ratios, limit - left)
+    gap_ratios, bands = density_ratios(prior, means, shares) if prior else (1.0, 0)
+    even = density_ratios(prior, means, EVEN_BANDS)[0] if prior else 1.0
+    return Sample(totals, played, means, mixture, gap_ratios, even, bands, limit - left)

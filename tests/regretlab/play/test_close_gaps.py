@@ -24,8 +24,9 @@ def gaps_of(means):
 @pytest.mark.parametrize(("given", "law"), PRIORS)
 def test_weighted_gaps_have_the_law_of_plain_ones(given, law, arms):
     plain, drawn = law.rvs((2, RUNS, arms), np.random.default_rng(0))
-    means = narrowed(distribution(given), drawn, np.random.default_rng(1).random(RUNS))
-    gaps, weights = gaps_of(means), 1 / density_ratios(distribution(given), means)
+    shares = np.arange(16, 0, -1) / 136
+    means = narrowed(distribution(given), drawn, np.random.default_rng(1).random(RUNS), shares)
+    gaps, weights = gaps_of(means), 1 / density_ratios(distribution(given), means, shares)[0]
     for gap in law.std() * np.array([1e-3, 1e-2, 0.3, 1.5]):
         expected = gaps_of(plain) < gap
         assert (
