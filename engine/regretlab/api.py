@@ -16,12 +16,12 @@ from regretlab.common.messages import counted, duration, size, some
 from regretlab.errors import RegretlabError
 from regretlab.play.route import route
 from regretlab.results import Results, stored_in
+from regretlab.running.bundles import disk_bytes
 from regretlab.running.collecting import Collector, Options, disk_of
 from regretlab.running.compiling import compile_kernels
 from regretlab.running.dispatch import Workers
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
-from regretlab.running.tasks import disk_bytes
 from regretlab.running.threads import Threads
 from regretlab.running.work import (
     LEAST_BYTES_PER_ROW,
@@ -216,11 +216,13 @@ def plan(
     to_compute = counted(sum(row["rows"] for row in rows), "row")
     if tilted_rows := sum(row["tilted_rows"] for row in rows):
         to_compute += f" and {counted(tilted_rows, 'tilted row')}"
+    is_automatic = bool(tilted_rows) and sweep.tilted_runs is None
     notes = [
         f"In all: {to_compute} to compute, {'at least' if unfinished else 'about'} "
         f"{duration(wall_seconds(work, workers.cores))} on {threads_used} and "
         f"{size(math.fsum(row['bytes'] for row in rows))}.",
         *_notes_on_growth(work),
+        *["A pilot may add more tilted runs where rare runs matter."] * is_automatic,
         *collector.notices,
         *notes_on_reach(collector.asked),
         *(f"Needs --replace: {change}." for change in revision.conflicts.values()),

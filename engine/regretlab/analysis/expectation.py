@@ -77,7 +77,8 @@ def means(
     results: StoredRows, cell: CellRecord, column: str = "regret", pool: Pool | None = None
 ) -> list[Estimate]:
     """The column's expected value at each of the cell's horizons."""
-    return expectations(results, [cell], [itemgetter(0)], column, pools=pool and [pool])[0]
+    pools = [pool] if pool else None
+    return expectations(results, [cell], [itemgetter(0)], column, pools=pools)[0]
 
 
 def mean_pulls(results: StoredRows, cell: CellRecord) -> list[list[Estimate]]:

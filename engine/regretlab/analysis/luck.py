@@ -4,6 +4,8 @@ An arm's luck is its total reward minus its pulls times its mean. By Wald's iden
 and its square minus the pulls times the variance both have expectation 0, whatever the policy.
 """
 
+from typing import Any
+
 import numpy as np
 
 from regretlab.games.base import LoadedBlock
@@ -58,8 +60,10 @@ class Luck:
         halvings = np.frexp(self._widest / np.maximum(gaps, 1e-200))[1]
         return np.where(gaps > 0, np.clip(halvings, 1, _GROUPS - 1), 0)
 
-    def _variances(self, means: np.ndarray) -> np.ndarray:
+    def _variances(self, means: Any) -> np.ndarray:
         if not self._family.defines("of_arm"):
             return np.asarray(self._family.variance(means))
         arms = range(means.shape[-1])
-        return np.stack([self._family.of_arm(k).variance(means[..., k]) for k in arms], axis=-1)
+        return np.stack(
+            [np.asarray(self._family.of_arm(k).variance(means[..., k])) for k in arms], -1
+        )

@@ -79,7 +79,7 @@ class Pool:
 
         loader = self._loader(tilted, load)
         chunks = [values for (values,) in read_aligned(self._sources[tilted], [loader])]
-        return tuple(np.concatenate(chunks, axis=2))  # type: ignore[return-value]
+        return tuple(np.concatenate(chunks, axis=2))
 
     def unseen(self, index: int, runs: int) -> float:
         """The most that runs which were not seen, or not finished, could add to the mean."""
@@ -178,7 +178,9 @@ def _mean(values: Matrix) -> Matrix:
     return np.nansum(values, axis=1) / np.maximum(np.isfinite(values).sum(axis=1), 1)
 
 
-def _coefficients(samples: list[tuple[np.ndarray, Matrix, Matrix]], allowed: Matrix) -> np.ndarray:
+def _coefficients(
+    samples: list[tuple[np.ndarray, Matrix, Matrix]], allowed: np.ndarray
+) -> np.ndarray:
     """The least-squares coefficients without each fold, shaped (control, horizon, fold).
 
     Each independent sample has its variables, its runs' folds, and its full size at each horizon.

@@ -188,7 +188,7 @@ def _row(results: StoredRows, cell: CellRecord, window: Sequence[int]) -> Row:
         note = _growth_note(cell.at(window), fit, constants.limit)
         if _is_far_below(cell.at(window), fit.slope, constants.lai_robbins):
             note = BELOW_BOUND
-    notes = [note, fit.pool and fit.pool.note(-1), DOMINATED * fit.slope.dominated]
+    notes = [note, fit.pool.note(-1) if fit.pool else "", DOMINATED * fit.slope.dominated]
     return {
         "instance": cell.instance.label,
         "policy": cell.policy.label,

@@ -33,7 +33,7 @@ def narrowed(
 def density_ratios(
     prior: RandomMeans, means: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The density of each run's means among tilted runs over that among plain runs, and its band."""
+    """Each run's density among tilted runs over that among plain runs, and its band."""
     best, second, room = _quantiles(prior, means)
     distance = np.clip((best - second) / np.maximum(room, _LEAST_ROOM), 1e-100, 1)
     bands = np.minimum(-np.log(distance) // _BAND, len(shares)).astype(int)

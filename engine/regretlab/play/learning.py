@@ -90,7 +90,7 @@ class _Pass:
         ):
             played, start = replace(cell, horizons=(horizons[rows][-1],)), 0
             for sample in samples(played, range(runs), horizons[rows], control, purpose):
-                place = rows, slice(start, start := start + sample.runs.count)
+                place = rows, slice(start, start := start + sample.runs.size)
                 self.regret[place] = game_of(cell).columns(played, sample.totals)["regret"]
                 self.weights[place] = sample.weights()
                 self.rounds[place], self.work[place[1]] = sample.totals.pulls.sum(2), sample.work
@@ -106,10 +106,11 @@ def _preferences(passes: Sequence[_Pass], importance: Sequence[np.ndarray]) -> P
         for place, sample in each.samples:
             per_ratio = values[place] * each.weights[place] * sample.gap_ratios
             earned.append(credits(sample.mixture.tilts, sample.runs, per_ratio))
-            even.append(sample.mixture.even * sample.runs.count / len(sample.means))
+            even.append(sample.mixture.even * sample.runs.size / len(sample.means))
             kinds.append(sample.mixture.kinds)
             np.add.at(bands, np.broadcast_to(sample.bands, values[place].shape), values[place])
     distinct, places = np.unique(np.concatenate(kinds), return_inverse=True)
     credit, share = (np.bincount(places, np.concatenate(each)) for each in (earned, even))
-    bands = EVEN_SHARE * EVEN_BANDS + (1 - EVEN_SHARE) * bands[:-1] / bands[:-1].sum()
+    bands = np.convolve(bands[:-1], [1, 2, 2, 2, 1], "same")  # A pilot has few runs in each band.
+    bands = EVEN_SHARE * EVEN_BANDS + (1 - EVEN_SHARE) * bands / bands.sum()
     return Preferences(distinct, credit / share, bands)

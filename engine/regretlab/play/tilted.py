@@ -100,7 +100,7 @@ def _sample(
     instance, tilting, digits = cell.instance, Tilting(purpose), FINE if cell.tilted else COARSE
     keys: Any = stream_key(f"{purpose} tilts", cell.seed, instance, cell.policy)
     numbers: Any = np.arange(runs.start, runs.stop, dtype=np.uint64)
-    for_gaps, for_tilts = (mix(key, numbers) / 2.0**64 for key in keys[:2])
+    for_gaps, for_tilts = (np.divide(mix(key, numbers), 2.0**64) for key in keys[:2])
     prior, shares = getattr(instance, "random", None), cell.preferences.bands
     shares = EVEN_BANDS if shares is None else shares
     if (fixed := instance.means_at(cell.horizons[-1])) is not None:

@@ -1,4 +1,4 @@
-"""Tasks on a Dask cluster. Rows come back to this process, so workers need no shared disk."""
+"""Bundles on a Dask cluster. Rows come back to this process, so workers need no shared disk."""
 
 import pickle
 import sys
@@ -18,8 +18,8 @@ from regretlab.catalogue.entries import Entry
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
 from regretlab.play.control import Control
+from regretlab.running.bundles import Bundle, Outcome
 from regretlab.running.progress import Progress
-from regretlab.running.tasks import Outcome, Task
 from regretlab.running.work import Work
 
 try:
@@ -47,7 +47,7 @@ class Cluster:
         self._address = scheduler.address if scheduler else address
         self._progress = progress
         self._versions = _versions()
-        self._tasks: dict[Any, Task] = {}
+        self._bundles: dict[Any, Bundle] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
         self._sent: dict[int, Any] = {}
         self._threads, self._counted_at = -1, -_RECOUNT_SECONDS
@@ -66,33 +66,33 @@ class Cluster:
     def cores(self) -> float:
         return self.threads
 
-    def submit(self, task: Task) -> None:
+    def submit(self, bundle: Bundle) -> None:
         stripped, entries = [], []
-        for work in task.work:
+        for work in bundle.work:
             cell = work.task.cell
             entries.append([self._by_reference(cell.instance), self._by_reference(cell.policy)])
             stripped.append(_with_entries(work, None, None))
-        arguments = replace(task, work=tuple(stripped)), entries, self._versions
+        arguments = replace(bundle, work=tuple(stripped)), entries, self._versions
         future = self._call(self._client.submit, _perform, *arguments, pure=False)
-        self._tasks[future] = task
+        self._bundles[future] = bundle
         future.add_done_callback(self._finished.put)
 
-    def collect(self, timeout: float) -> tuple[Task, Outcome] | None:
+    def collect(self, timeout: float) -> tuple[Bundle, Outcome] | None:
         self._check_connection()
         try:
             future = self._finished.get(timeout=timeout)
         except Empty:
             return None
         outcome = self._call(future.result)
-        task = self._tasks.pop(future)
+        bundle = self._bundles.pop(future)
         future.release()
-        return task, outcome
+        return bundle, outcome
 
     def partly_done(self) -> float:
         return 0.0
 
     def close(self) -> None:
-        for future in (*self._tasks, *self._sent.values()):
+        for future in (*self._bundles, *self._sent.values()):
             future.release()
         if self._owns_client:
             # A scheduler that is gone must not hold up the exit.
@@ -192,8 +192,8 @@ def _with_entries(work: Work, instance: Any, policy: Any) -> Work:
     return replace(work, task=replace(work.task, cell=cell))
 
 
-def _perform(task: Task, entries: list[list[Any]], versions: dict[str, object]) -> Outcome:
-    """On a worker. Each task checks the versions, since a worker can join at any time."""
+def _perform(bundle: Bundle, entries: list[list[Any]], versions: dict[str, object]) -> Outcome:
+    """On a worker. Each bundle checks the versions, since a worker can join at any time."""
     worker, here = distributed.get_worker(), _versions()
     for name, wanted in versions.items():
         if here.get(name) != wanted:
@@ -201,18 +201,18 @@ def _perform(task: Task, entries: list[list[Any]], versions: dict[str, object]) 
                 f"the worker at {worker.address} has version {here.get(name)} of {name}, and this "
                 f"machine has {wanted}; install the same regretlab on every worker"
             )
-    work = (_with_entries(each, *pair) for each, pair in zip(task.work, entries, strict=True))
+    work = (_with_entries(each, *pair) for each, pair in zip(bundle.work, entries, strict=True))
     control, ended = Control(), threading.Event()
     state = worker.state.tasks[worker.get_current_task()]
 
     def watch() -> None:
-        # Dask cannot interrupt a task, and a task that nobody waits for may have hours to go.
+        # Dask cannot interrupt a bundle, and a bundle that nobody waits for may have hours to go.
         while not ended.wait(0.5):
             if state.state == "cancelled":
                 control.stop()
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        return replace(task, work=tuple(work)).perform(control)
+        return replace(bundle, work=tuple(work)).perform(control)
     finally:
         ended.set()

@@ -13,13 +13,13 @@ from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab.play.learning import Findings
 from regretlab.results import Results, stored_in
+from regretlab.running.bundles import disk_bytes
 from regretlab.running.compiling import compile_kernels
 from regretlab.running.cost import Cost
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
 from regretlab.running.learning import is_pooled, learned, tilted_record
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
-from regretlab.running.tasks import disk_bytes
 from regretlab.running.work import (
     Shard,
     Work,

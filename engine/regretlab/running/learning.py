@@ -10,9 +10,9 @@ from regretlab.catalogue.cell import Cell
 from regretlab.games.lookup import gap_at_risk
 from regretlab.play.control import Control
 from regretlab.play.learning import FEWEST_RUNS, Findings, learn_tilts
-from regretlab.running.dispatch import TASKS_PER_THREAD, TICK_SECONDS, OutOfTime, Workers
+from regretlab.running.bundles import Bundle
+from regretlab.running.dispatch import BUNDLES_PER_THREAD, TICK_SECONDS, OutOfTime, Workers
 from regretlab.running.progress import Progress
-from regretlab.running.tasks import Task
 from regretlab.running.work import Work
 from regretlab.store.manifest import TiltedRecord
 
@@ -43,7 +43,7 @@ def tilted_record(cell: Cell, findings: Findings | None = None) -> TiltedRecord 
     return replace(record, horizons=cell.horizons, runs=runs, reach=findings and findings.reach)
 
 
-class _Learning(Task):
+class _Learning(Bundle):
     """The pilot of one cell, in the form that workers take."""
 
     def perform(self, control: Control) -> Any:
@@ -54,9 +54,9 @@ def learned(
     work: Sequence[Work], workers: Workers, progress: Progress, deadline: float
 ) -> dict[str, Findings]:
     """The findings for each key. Each piece of work stands for one cell."""
-    waiting, submitted, found = deque(work), list[Task](), dict[str, Findings]()
+    waiting, submitted, found = deque(work), list[Bundle](), dict[str, Findings]()
     while waiting or submitted:
-        while waiting and len(submitted) < TASKS_PER_THREAD * workers.threads:
+        while waiting and len(submitted) < BUNDLES_PER_THREAD * workers.threads:
             submitted.append(_Learning((waiting.popleft(),)))
             workers.submit(submitted[-1])
         if time.monotonic() > deadline:

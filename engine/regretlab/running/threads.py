@@ -1,4 +1,4 @@
-"""Tasks on this machine's threads."""
+"""Bundles on this machine's threads."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from threading import Thread
 
 from regretlab.play.control import Control
 from regretlab.play.kernels import is_compiling
-from regretlab.running.tasks import Outcome, Task
+from regretlab.running.bundles import Bundle, Outcome
 
 _PROC = Path("/proc/self")
 
@@ -57,36 +57,36 @@ class Threads:
         self.threads = count or math.ceil(available)
         self.cores = min(self.threads, available)
         self._started = 0
-        self._controls: dict[Task, Control] = {}
-        self._waiting: SimpleQueue[tuple[Task, Control] | None] = SimpleQueue()
-        self._finished: SimpleQueue[tuple[Task, Outcome | BaseException]] = SimpleQueue()
+        self._controls: dict[Bundle, Control] = {}
+        self._waiting: SimpleQueue[tuple[Bundle, Control] | None] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[Bundle, Outcome | BaseException]] = SimpleQueue()
 
     @property
     def compiling(self) -> bool:
         return is_compiling()
 
-    def submit(self, task: Task) -> None:
-        self._controls[task] = Control()
-        self._waiting.put((task, self._controls[task]))
+    def submit(self, bundle: Bundle) -> None:
+        self._controls[bundle] = Control()
+        self._waiting.put((bundle, self._controls[bundle]))
         if self._started < self.threads:
             self._started += 1
             Thread(target=self._serve, name="regretlab", daemon=True).start()
 
-    def collect(self, timeout: float) -> tuple[Task, Outcome] | None:
+    def collect(self, timeout: float) -> tuple[Bundle, Outcome] | None:
         try:
-            task, outcome = self._finished.get(timeout=timeout)
+            bundle, outcome = self._finished.get(timeout=timeout)
         except Empty:
             return None
-        del self._controls[task]
+        del self._controls[bundle]
         if isinstance(outcome, BaseException):
             raise outcome
-        return task, outcome
+        return bundle, outcome
 
     def partly_done(self) -> float:
         return sum(
-            task.seconds * control.fraction_done
-            for task, control in self._controls.items()
-            if len(task.work) == 1
+            bundle.seconds * control.fraction_done
+            for bundle, control in self._controls.items()
+            if len(bundle.work) == 1
         )
 
     def close(self) -> None:
@@ -96,8 +96,8 @@ class Threads:
             self._waiting.put(None)
 
     def _serve(self) -> None:
-        for task, control in iter(self._waiting.get, None):
+        for bundle, control in iter(self._waiting.get, None):
             try:
-                self._finished.put((task, task.perform(control)))
+                self._finished.put((bundle, bundle.perform(control)))
             except BaseException as error:
-                self._finished.put((task, error))
+                self._finished.put((bundle, error))

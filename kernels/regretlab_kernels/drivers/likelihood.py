@@ -10,6 +10,7 @@ import numpy as np
 from regretlab_kernels.environments.tilted import rung_of
 from regretlab_kernels.family import RewardFamily
 from regretlab_kernels.jit import cached_kernel, constructor, flat, jitable
+from regretlab_kernels.parameters import cached
 
 _LARGEST_LOG = 230.0  # This prevents an overflow, and changes only weights below 10⁻¹⁰⁰.
 _SMALLEST_LOG = -30.0  # A smaller ratio is lost beside the share of the runs that have no tilt.
@@ -31,7 +32,7 @@ class Tilts(NamedTuple):
 
 
 class Runs(NamedTuple):
-    count: int
+    size: int
     arms: int
     digits: int
     rungs: int
@@ -48,7 +49,7 @@ def divergences(family: RewardFamily, x: Any, y: Any, arms: np.ndarray) -> np.nd
     return found
 
 
-@cache
+@cached
 def _divergence_kernel(family_class: type[RewardFamily]) -> Callable[..., None]:
     make_family = constructor(family_class, family_class.fields())
 
@@ -67,7 +68,7 @@ def _log_ratio(tilts: Any, runs: Any, row: int, tilt: int, owner: int, rank: int
     arm, level = tilts.order[owner * runs.arms + rank], tilts.level[tilt]
     pulls, total = float(runs.pulls[row * runs.arms + arm]), runs.rewards[row * runs.arms + arm]
     if pulls > tilts.length[tilt]:
-        pulls, first = tilts.length[tilt], (row % runs.count * runs.arms + arm) * runs.rungs
+        pulls, first = tilts.length[tilt], (row % runs.size * runs.arms + arm) * runs.rungs
         total = runs.ladder_totals[first + rung_of(pulls, runs.digits)]
     # This form has no cancellation near the level, which is where the ratio is large.
     place = level * runs.arms + rank
@@ -77,7 +78,7 @@ def _log_ratio(tilts: Any, runs: Any, row: int, tilt: int, owner: int, rank: int
 def _mix(arguments: tuple[Tilts, Runs, np.ndarray, np.ndarray, np.ndarray]) -> None:
     tilts, runs, sums, importance, credit = flat(arguments)
     for row in range(len(sums)):
-        owner = row % runs.count if len(tilts.starts) > 2 else 0
+        owner = row % runs.size if len(tilts.starts) > 2 else 0
         total, level, length, rank, fallen = 0.0, -1, 0.0, 0, 0.0
         for tilt in range(tilts.starts[owner], tilts.starts[owner + 1]):
             # Tilts that differ only in the rival share the terms of the arms that fall.

@@ -51,7 +51,7 @@ def _spare_bits(digits: int) -> Any:
 @jitable
 def rung_of(pulls: float, digits: int) -> int:
     """The highest rung that is not above this positive number."""
-    return np.int64(bits_of(pulls) - ONE_BITS) >> (52 - digits)
+    return int(np.int64(bits_of(pulls) - ONE_BITS) >> (52 - digits))
 
 
 @jitable

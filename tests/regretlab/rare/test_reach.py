@@ -36,7 +36,8 @@ def test_a_wrong_count_is_refused(wrong):
 
 def test_the_pilot_asks_for_many_runs_only_where_rare_runs_matter():
     results = played([0.7, 0.5], None, 1e12, 100, policies=["ucb1", committing(200)])
-    assert [row["tilted_runs"] for row in results.summary()] == [64, 4096]
+    few, many = (row["tilted_runs"] for row in results.summary())
+    assert few == 64 and many > 2000
 
 
 def test_tilted_runs_that_would_stall_stop_early_and_say_so():

@@ -71,10 +71,10 @@ def test_a_signal_stops_at_once_and_says_how_to_resume(number, tmp_path):
 INTERRUPTED = """
 import os, signal, threading, time
 import regretlab
-from regretlab.running import tasks, timer
+from regretlab.running import bundles, timer
 from tests.regretlab.sweeps import sweep, wait_until
 
-def interrupting(task, control, play=tasks.play):
+def interrupting(task, control, play=bundles.play):
     if task.horizons[-1] > 10 and not sent:
         time.sleep(0.3)  # An earlier cell needs a moment to be saved.
         sent.append(os.kill(os.getpid(), signal.SIGINT))
@@ -91,7 +91,7 @@ wait_until(lambda: all(each.name != "regretlab" for each in threading.enumerate(
 """
 
 
-@pytest.mark.parametrize(("module", "rows"), [("tasks", 8), ("timer", 0)], ids=["run", "pilot"])
+@pytest.mark.parametrize(("module", "rows"), [("bundles", 8), ("timer", 0)], ids=["run", "pilot"])
 def test_ctrl_c_in_python_hands_over_the_finished_rows(module, rows, pytestconfig):
     script = INTERRUPTED.format(module=module)
     options = {"capture_output": True, "text": True, "cwd": pytestconfig.rootpath, "timeout": 300}

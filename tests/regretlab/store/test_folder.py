@@ -234,7 +234,7 @@ def test_an_interrupted_swap_of_labels_never_mixes_their_rows(tmp_path, monkeypa
 
     regretlab.run(labelled("a", "b"), tmp_path / "before")
     expected = undisturbed(labelled("b", "a"))
-    monkeypatch.delattr("regretlab.running.tasks.play")
+    monkeypatch.delattr("regretlab.running.bundles.play")
     for allowed in itertools.count():
         out = shutil.copytree(tmp_path / "before", tmp_path / str(allowed))
 
@@ -342,7 +342,7 @@ def test_other_tools_read_a_folder_before_its_first_row_and_after_its_last(tmp_p
         raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr("regretlab.running.tasks.play", killed)
+        patch.setattr("regretlab.running.bundles.play", killed)
         regretlab.run(sweep(), tmp_path)
     assert shapes() == [(0, SCHEMA.names)] * 4
     regretlab.run(sweep(), tmp_path)

@@ -64,7 +64,7 @@ def test_a_new_label_renames_without_playing(changes, tmp_path, monkeypatch):
     first = sweep(policies=[ucb("a"), ucb("b", 1)])
     regretlab.run(first, tmp_path)
     expected = undisturbed(first | changes)
-    monkeypatch.delattr("regretlab.running.tasks.play")
+    monkeypatch.delattr("regretlab.running.bundles.play")
     regretlab.run(first | changes, tmp_path)
     assert stored(tmp_path) == expected
     assert not (tmp_path / "removed").exists()

@@ -1,6 +1,6 @@
-"""Dividing work into tasks.
+"""Dividing work into bundles.
 
-A task should be long enough to be worth a file, and short enough that little is lost if it is
+A bundle should be long enough to be worth a file, and short enough that little is lost if it is
 stopped and that all threads end together.
 """
 
@@ -21,7 +21,7 @@ from regretlab.store.parts import Piece, encode
 SHARED_MEMORY = 2 * 2**20  # of a file that several cells share
 MOST_UNSHARED_CELLS = 64  # In a sweep of up to this many cells, no two share a file.
 SHORTEST_SECONDS, FIRST_SECONDS, LONGEST_SECONDS = 0.01, 0.5, 20.0
-_BLIND_TASKS_PER_THREAD = 16  # Work of unknown length is divided into so many equal tasks.
+_BLIND_BUNDLES_PER_THREAD = 16  # Work of unknown length is divided into so many equal bundles.
 _FILE_BYTES = 2400  # of a Parquet file's headers and footer
 
 
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Bundle:
     """The work that makes one file: some runs of one cell, or several small cells."""
 
     work: tuple[Work, ...]
@@ -56,8 +56,8 @@ class Task:
         return Outcome(encode(self.pieces, tables), time.monotonic() - started)
 
 
-class TaskQueue:
-    """Makes each task when it is needed, so that its size reflects how long earlier ones took."""
+class BundleQueue:
+    """Makes each bundle when it is needed, so that its size reflects how long earlier ones took."""
 
     def __init__(self, work: Sequence[Work]) -> None:
         self._left = deque(work)
@@ -70,21 +70,21 @@ class TaskQueue:
     def __bool__(self) -> bool:
         return bool(self._left)
 
-    def record(self, task: Task, seconds: float) -> None:
-        self._slowness[task.work[-1].key, task.dataset] = max(seconds / task.seconds, 0.1)
+    def record(self, bundle: Bundle, seconds: float) -> None:
+        self._slowness[bundle.work[-1].key, bundle.dataset] = max(seconds / bundle.seconds, 0.1)
 
-    def take(self, threads: int) -> Task:
+    def take(self, threads: int) -> Bundle:
         whole, runs = self._left[0], self._left[0].task.runs
         slowness = self._slowness.get((whole.key, dataset_of(whole.task.cell)))
-        seconds = self._task_seconds(slowness, threads)
+        seconds = self._bundle_seconds(slowness, threads)
         count = _runs_within(replace(whole, cost=whole.cost.times(slowness or 1)), seconds)
-        # A leap that neither the pilot nor a task has finished may take any time.
+        # A leap that neither the pilot nor a bundle has finished may take any time.
         if slowness is None and whole.cost.at_least and not always_steps(whole.task.cell):
             count = min(count, self._blind_runs(len(runs), threads))
         if count < len(runs):
             self._left[0] = whole.cut(runs[count:])
             self.seconds_left -= whole.seconds - self._left[0].seconds
-            return Task((whole.cut(runs[:count]),))
+            return Bundle((whole.cut(runs[:count]),))
         taken: list[Work] = []
         memory = SHARED_MEMORY
         while self._left and len(taken) < self._most_per_file:
@@ -95,10 +95,10 @@ class TaskQueue:
                 break
             self.seconds_left -= work.seconds
             taken.append(self._left.popleft())
-        return Task(tuple(taken))
+        return Bundle(tuple(taken))
 
-    def _task_seconds(self, slowness: float | None, threads: int) -> float:
-        """Tasks grow with the time spent so far, and shrink again towards the end."""
+    def _bundle_seconds(self, slowness: float | None, threads: int) -> float:
+        """Bundles grow with the time spent so far, and shrink again towards the end."""
         seconds = FIRST_SECONDS
         if slowness:
             seconds = min(max(seconds, (time.monotonic() - self._started) / 4), LONGEST_SECONDS)
@@ -110,12 +110,12 @@ class TaskQueue:
     def _blind_runs(self, runs: int, threads: int) -> int:
         """An even share of the sweep's runs, in whole vectors unless that leaves threads idle."""
         unit = min(FULL_LANES // 4, math.ceil(self._runs / threads))
-        count = max(self._runs // (_BLIND_TASKS_PER_THREAD * threads * unit), 1) * unit
+        count = max(self._runs // (_BLIND_BUNDLES_PER_THREAD * threads * unit), 1) * unit
         return runs if runs - count < unit / 2 else count
 
 
 def disk_bytes(work: Sequence[Work]) -> list[int]:
-    """The Parquet bytes of each task: those of its rows, and those that every file has."""
+    """The Parquet bytes of each bundle: those of its rows, and those that every file has."""
     shared = 1 / _most_per_file(len(work))
 
     def files(each: Work) -> float:
@@ -126,8 +126,8 @@ def disk_bytes(work: Sequence[Work]) -> list[int]:
     return [round(each.rows * each.cost.bytes_per_row + _FILE_BYTES * files(each)) for each in work]
 
 
-def _most_per_file(tasks: int) -> int:
-    return max(1, -(-tasks // MOST_UNSHARED_CELLS))
+def _most_per_file(bundles: int) -> int:
+    return max(1, -(-bundles // MOST_UNSHARED_CELLS))
 
 
 def _runs_within(work: Work, seconds: float) -> int:

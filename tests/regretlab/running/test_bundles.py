@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import regretlab
 from regretlab import RegretlabError, Sweep
 from regretlab.catalogue.cell import Task
-from regretlab.running import tasks
+from regretlab.running import bundles
 from regretlab.running.cost import Cost
 from regretlab.running.dispatch import dispatch
 from regretlab.running.pilot import Pilot
@@ -40,7 +40,7 @@ class FakeWorkers:
 
     def collect(self, timeout):
         task = self.waiting.pop(0)
-        return task, tasks.Outcome(None, task.seconds * self.slowness)
+        return task, bundles.Outcome(None, task.seconds * self.slowness)
 
     def partly_done(self):
         return 0
@@ -59,7 +59,9 @@ def test_tasks_cover_each_run_once_within_their_memory(runs, horizon, arms, thre
     for key in "01":
         pieces = [piece for task in workers.tasks for piece in task.pieces if piece.key == key]
         assert [run for piece in pieces for run in piece.runs] == list(range(runs))
-    assert max(each.memory for task in workers.tasks for each in task.work) < 2 * tasks.TASK_MEMORY
+    assert (
+        max(each.memory for task in workers.tasks for each in task.work) < 2 * bundles.TASK_MEMORY
+    )
     assert workers.most_waiting <= 2 * threads
 
 
@@ -97,7 +99,7 @@ def test_leaps_that_the_pilot_did_not_finish_keep_every_thread_busy(runs, thread
 @pytest.mark.parametrize(("threads", "memory"), [(1, 5000), (2, 20_000), (7, 2**25)])
 def test_rows_depend_on_neither_threads_nor_tasks(threads, memory, monkeypatch):
     expected = regretlab.run(sweep(runs=1000), threads=1).table()
-    monkeypatch.setattr(tasks, "TASK_MEMORY", memory)
+    monkeypatch.setattr(bundles, "TASK_MEMORY", memory)
     assert regretlab.run(sweep(runs=1000), threads=threads).table() == expected
 
 
