@@ -33,6 +33,8 @@ class Policy(Declared):
     ----------
     arms : int
         The number of arms.
+    horizon : int
+        T. If a user's class reads it, each horizon is a run of its own.
     pulls, rewards : per-arm values
         The pulls and total rewards that the policy has been told of.
     scores : per-arm values
