@@ -107,7 +107,7 @@ class Pool:
         """Where the likelihood ratio is high, the tilted runs take over from the plain ones."""
         regret, ratio, weight = values[:3]
         odds = (self.tilted_runs / np.maximum(self._runs, 1))[rows, None]
-        odds = np.where(odds > 0, odds * ratio, 0)
+        odds = np.where(odds > 0, odds * ratio, 0) ** 2  # Veach's power heuristic
         pooled = weight * (odds if tilted else 1) / (1 + odds)
         # Plain rows that were played without tilted runs, or by 0.3.0, have no ratio. The tilted
         # runs then add only what lies above them all.

@@ -19,6 +19,7 @@ from regretlab.games import game_of
 from regretlab.games.lookup import (
     fixed_means,
     is_logarithmic,
+    stochastic_instance,
 )
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import Horizons, Labels, StoredRows
@@ -62,6 +63,7 @@ class Fit(NamedTuple):
     slope: Estimate = Estimate(0, None, None)
     slope_change: Estimate = Estimate(0, None, None)  # the later half's minus the earlier half's
     exponent: float | None = None
+    exponent_change: float = 0.0
     pool: Pool | None = None
 
 
@@ -216,7 +218,8 @@ def _fit(results: StoredRows, cell: CellRecord) -> Fit:
     pool, functions = Pool(results, cell), [slope_and_change, complete_runs]
     (fitted, change), curve = expectations(results, [cell], functions, pools=[pool])
     regrets = [estimate.mean or 0.0 for estimate in curve]
-    return Fit(fitted, change, exponent(cell.horizons, regrets), pool)
+    bend = weights[1] @ np.diff(np.log(regrets)) if min(regrets) > 0 else 0.0
+    return Fit(fitted, change, exponent(cell.horizons, regrets), bend, pool)
 
 
 def _is_far_below(cell: CellRecord, slope: Estimate, bound: float | None) -> bool:
@@ -254,7 +257,11 @@ def _growth_note(cell: CellRecord, fit: Fit, limit: float | None) -> str:
     has_asymptote, power = game_of(cell).has_log_asymptote, fit.exponent or 0
     rare = fit.pool is not None and fit.pool.shares[-1] >= LARGE_SHARE
     if power > POWER_EXPONENT or (rare and power * math.log(cell.horizons[0]) > 2):
-        return TOO_SHORT if has_asymptote and is_logarithmic(cell.policy) else NOT_LOGARITHMIC
+        # Logarithmic regret starts as a power of T, whose exponent then falls.
+        known, instance = is_logarithmic(cell.policy), stochastic_instance(cell.instance)
+        transient = fit.exponent_change < -TOLERANCE * power if known is None else known
+        is_fixed = has_asymptote and not (instance and instance.tuned)
+        return TOO_SHORT if transient and is_fixed else NOT_LOGARITHMIC
     halves_differ = _differs(fit.slope_change, 0, 2 * TOLERANCE * abs(fit.slope.mean or 0))
     return TOO_SHORT * (has_asymptote and halves_differ)
 

@@ -35,7 +35,7 @@ class Cell:
     label_parts: tuple[LabelParts, ...] = field(default=(LabelParts("", {}),) * 2, compare=False)
     tilted_runs: int | None = None  # the sweep's setting; None leaves the count to the engine
     tilted: bool = False  # whether `runs` and `horizons` are those of the cell's tilted runs
-    pooled: bool = False  # whether its plain rows get the ratio that pools them with tilted runs
+    pooled: bool = False  # whether its rows get the ratio that pools plain and tilted runs
     preferences: Preferences = field(default=Preferences(), compare=False)
     work_limit: int = 0  # for the leap of each tilted run
 

@@ -41,7 +41,7 @@ def play(task: Task, control: Control) -> pa.Table:
 
 def _play_once(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> pa.Table:
     game = game_of(cell)
-    if cell.tilted or cell.pooled:
+    if cell.pooled:
         totals, weights = play_weighed(cell, runs, horizons, control)
         columns = game.columns(cell, totals) | weights
     elif cell.policy.plays_alike(cell.instance):  # nothing is random, so one run serves for all

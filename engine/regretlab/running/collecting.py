@@ -17,7 +17,7 @@ from regretlab.running.bundles import disk_bytes
 from regretlab.running.compiling import compile_kernels
 from regretlab.running.cost import Cost
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
-from regretlab.running.learning import is_pooled, learned, tilted_record
+from regretlab.running.learning import learned, pooled_runs, tilted_record, with_ratios
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
 from regretlab.running.work import (
@@ -39,6 +39,7 @@ from regretlab.store.scratch import Scratch
 from regretlab.store.stored import described_by
 from regretlab.store.writing import writing
 from regretlab.sweep.grid import Grid
+from regretlab.sweep.limits import MAX_RUNS
 
 
 class Interrupted(KeyboardInterrupt):
@@ -103,12 +104,10 @@ class Collector:
         stored = self.folder.cells if self.folder else self._manifest.cells
         revision = revise(stored, self.asked, self._inventories)
         merged = {record.key: record.tilted for record in revision.cells}
-        played = []
+        played, pooled = list(enumerate(self.cells)), {}
         for index, (cell, key) in enumerate(zip(self.cells, revision.keys, strict=True)):
             asked, record = self.asked[index].tilted, merged[key]
-            played.append(
-                (index, replace(cell, pooled=is_pooled(cell) or bool(record and record.runs)))
-            )
+            pooled[key] = MAX_RUNS if record and record.runs else pooled_runs(cell)
             if asked and asked.runs and record:
                 tilted = replace(cell, tilted=True, runs=cell.tilted_runs or record.runs[0])
                 if found := self._findings.get(index):
@@ -116,7 +115,8 @@ class Collector:
                         tilted, preferences=found.preferences, work_limit=found.work_limit
                     )
                 played.append((index, tilted))
-        return revision, missing_tasks(played, revision.keys, self._inventories, shard)
+        tasks = missing_tasks(played, revision.keys, self._inventories, shard)
+        return revision, [(k, each) for k, task in tasks for each in with_ratios(task, pooled[k])]
 
     def run(self, options: Options, workers: Workers, progress: Progress) -> Results:
         try:

@@ -2,11 +2,11 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from regretlab.catalogue.cell import Cell
+from regretlab.catalogue.cell import Cell, Task
 from regretlab.games.lookup import gap_at_risk
 from regretlab.play.control import Control
 from regretlab.play.learning import FEWEST_RUNS, Findings, learn_tilts
@@ -15,17 +15,29 @@ from regretlab.running.dispatch import BUNDLES_PER_THREAD, TICK_SECONDS, OutOfTi
 from regretlab.running.progress import Progress
 from regretlab.running.work import Work
 from regretlab.store.manifest import TiltedRecord
+from regretlab.sweep.limits import MAX_RUNS
 
 _FEWEST_PLAIN_RUNS, _MANY_RUNS = 8, 4000
 
 
-def is_pooled(cell: Cell) -> bool:
-    """Whether the cell has tilted runs, or will get them once it has enough plain runs."""
-    if not (cell.can_be_tilted and gap_at_risk(cell.instance, cell.policy, cell.horizons[-1])):
-        return False
-    # Unseen runs add about T/runs bad pulls at most, and so do not matter in many short runs.
-    short = cell.horizons[-1] <= _MANY_RUNS <= cell.runs
-    return not short if cell.tilted_runs is None else cell.tilted_runs > 0
+def pooled_runs(cell: Cell) -> int:
+    """How many of the first plain runs get a likelihood ratio. This does not depend on `runs`.
+
+    Unseen runs add about T/runs bad pulls at most. So many short runs need no tilted ones, and the
+    ratio would take longer than such a run.
+    """
+    at_risk = cell.can_be_tilted and gap_at_risk(cell.instance, cell.policy, cell.horizons[-1])
+    if cell.tilted_runs == 0 or not at_risk:
+        return 0
+    return _MANY_RUNS if cell.tilted_runs is None and cell.horizons[-1] <= _MANY_RUNS else MAX_RUNS
+
+
+def with_ratios(task: Task, pooled: int) -> Iterator[Task]:
+    """The task, divided into the runs that get a likelihood ratio and those that do not."""
+    count = max(pooled - task.runs.start, 0)
+    for runs, has_ratio in (task.runs[:count], True), (task.runs[count:], False):
+        if runs:
+            yield Task(replace(task.cell, pooled=has_ratio), runs, task.horizons)
 
 
 def tilted_record(cell: Cell, findings: Findings | None = None) -> TiltedRecord | None:
@@ -37,7 +49,7 @@ def tilted_record(cell: Cell, findings: Findings | None = None) -> TiltedRecord 
     )
     if not cell.can_be_tilted:
         return replace(record, reach=0)
-    if not is_pooled(cell) or (cell.runs < _FEWEST_PLAIN_RUNS and not cell.tilted_runs):
+    if cell.runs >= pooled_runs(cell) or (cell.runs < _FEWEST_PLAIN_RUNS and not cell.tilted_runs):
         return record
     runs = (cell.tilted_runs or (findings.runs if findings else FEWEST_RUNS),) * len(cell.horizons)
     return replace(record, horizons=cell.horizons, runs=runs, reach=findings and findings.reach)

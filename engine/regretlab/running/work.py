@@ -104,7 +104,7 @@ def estimated(tasks: Sequence[tuple[str, Task]], pilot: Pilot) -> list[Work]:
     timed: dict[tuple[str, tuple[int, ...]], Task] = {}
     for key, task in sorted(tasks, key=lambda each: (each[1].cell.tilted, -len(each[1].runs))):
         if (key, task.horizons) not in timed:
-            cell = replace(task.cell, tilted=False) if task.cell.tilted else task.cell
+            cell = replace(task.cell, tilted=False)
             timed[key, task.horizons] = Task(cell, task.runs, task.horizons)
     costs = dict(zip(timed, pilot.costs(list(timed.values())), strict=True))
     return cheapest_first(Work(key, task, costs[key, task.horizons]) for key, task in tasks)

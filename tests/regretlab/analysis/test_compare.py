@@ -10,7 +10,7 @@ def test_differences_are_paired_by_run_and_corrected_for_their_number(results):
     regret = (
         results.table().to_pandas().set_index(["policy", "horizon", "run"])["regret"].sort_index()
     )
-    table = results.compare()
+    table = results.compare(plain=True)
     policies = len(results.cells)
     assert len(table) == 5 * policies * (policies - 1) // 2
     for row in table:

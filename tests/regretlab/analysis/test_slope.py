@@ -15,7 +15,7 @@ def curves(results, policy, start):
 
 @pytest.mark.parametrize(("start", "first"), [(None, 100), (11, 30), (1, 10)])
 def test_each_run_is_fitted_and_the_fits_are_averaged(results, start, first):
-    for row in results.slope(start=start):
+    for row in results.slope(start=start, plain=True):
         regret = curves(results, row["policy"], first)
         logs = np.log(regret.columns.to_numpy(float))
         fits = np.polyfit(logs, regret.T, 1)[0]
@@ -44,7 +44,7 @@ def test_a_slope_at_its_limit_gets_no_note_even_below_lai_robbins():
 def test_instances_without_fixed_means_have_no_constants(form):
     given = sweep(instances=[{"kind": "bernoulli", **form}], policies=["ucb1"], tilted_runs=0)
     results = regretlab.run(given)
-    (row,) = results.slope()
+    (row,) = results.slope(plain=True)
     assert (row["limit"], row["lai_robbins"], row["complexity"]) == (None, None, None)
     rises = curves(results, "ucb1", 1).diff(axis=1)[100] / np.log(10)
     assert (row["slope"], row["se"]) == pytest.approx((rises.mean(), rises.sem()))

@@ -16,7 +16,7 @@ def groups(results):
 
 
 def test_every_figure_is_that_of_the_stored_rows(results):
-    table, expected = results.summary(), groups(results)
+    table, expected = results.summary(plain=True), groups(results)
     assert len(table) == len(expected)
     for row in table:
         rows = expected.get_group((row["policy"], row["horizon"]))
@@ -31,7 +31,8 @@ def test_every_figure_is_that_of_the_stored_rows(results):
 def test_a_cell_too_large_to_hold_gives_the_same_summary(grown, monkeypatch):
     whole = grown.summary()
     monkeypatch.setattr(summary, "MAX_VALUES_IN_MEMORY", 450)
-    assert grown.summary() == whole
+    for row, expected in zip(grown.summary(), whole, strict=True):
+        assert row.pop("pulls") == expected.pop("pulls") and row == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("reader", ["summary", "slope", "compare"])

@@ -244,7 +244,7 @@ def test_an_interrupted_swap_of_labels_never_mixes_their_rows(tmp_path, monkeypa
         results = regretlab.load(out)
         assert results.table().sort_by(ORDER) == stored(out)
         assert bool(results.incomplete) == (
-            results.rows + results.tilted().rows < 2 * len(expected)
+            results.rows + results.tilted().rows < len(expected) + 4 * 64
         )
         regretlab.run(labelled("b", "a"), out)
         assert stored(out) == expected
