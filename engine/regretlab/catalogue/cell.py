@@ -37,7 +37,7 @@ class Cell:
     tilted: bool = False  # whether `runs` and `horizons` are those of the cell's tilted runs
     pooled: bool = False  # whether its rows get the ratio that pools plain and tilted runs
     preferences: Preferences = field(default=Preferences(), compare=False)
-    work_limit: int = 0  # for the leap of each tilted run
+    work_limit: int = 2**19  # the steps of each tilted run's leap. A pilot may raise it.
 
     def __str__(self) -> str:
         return f"{self.policy_label} on {self.instance_label}"

@@ -24,7 +24,7 @@ _USUAL_RUNS = 1024  # beside 1,000 plain runs, if rare runs vary as much as usua
 _WANTED_ERROR = 0.04  # Beyond the usual number, runs are added only to reach this relative error.
 _PLAIN_RUNS, _RUNS_IN_PASSES = 16, (128, 256, 512, 512)
 # Work is counted in the steps of a leap, and one step takes about 0.1 µs.
-_LEAST_WORK_LIMIT, _WORK_OVER_PLAIN, _AFFORDABLE_WORK = 2**19, 16, 2**26
+_WORK_OVER_PLAIN, _AFFORDABLE_WORK = 16, 2**26
 _ARM_ROUNDS_PER_STEP, _STEPS_PER_PYTHON_ROUND = 256, 256
 _NEGLIGIBLE = 0.01  # of the mean regret
 
@@ -42,7 +42,7 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
     plain = _Pass(replace(cell, tilted=False), _PLAIN_RUNS, horizons, control, "pilot")
     low, high = np.quantile(plain.regret, [0.25, 0.75], axis=1, keepdims=True)
     spread, unusual = high - low + 1e-9 * high + 1e-300, high + 4 * (high - low)
-    limit = max(_WORK_OVER_PLAIN * int(np.median(plain.work)), _LEAST_WORK_LIMIT)
+    limit = max(_WORK_OVER_PLAIN * int(np.median(plain.work)), cell.work_limit)
     cell = replace(cell, tilted=True, work_limit=limit)
     usual_runs = _USUAL_RUNS * math.sqrt(max(cell.runs / 1000, 1))
     stepping = min(route(cell).hand_over, horizons[-1]) * cell.instance.size / _ARM_ROUNDS_PER_STEP
