@@ -210,6 +210,8 @@ class FormulaPolicy(ByFormula, FirstPulls):
 
 def declare(form: type[ByFormula], formula: Any, options: dict[str, Any]) -> Any:
     """Make the policy of a formula, as its attribute `policy`. The function itself is unchanged."""
+    if formula is None:  # The decorator was called with options alone.
+        return lambda formula: declare(form, formula, options)
     if not hasattr(formula, "__code__"):  # A sweep explains why this cannot be a policy.
         return formula
     members = {"name": formula.__name__.strip("<>"), "__doc__": formula.__doc__}

@@ -53,8 +53,6 @@ def index_policy(
     <Results 'sweep': 1 cell, 8 rows>
     """
     options = attributes | {"name": name, "limiting_slope": limiting_slope}
-    if function is None:
-        return lambda function: declare(IndexPolicy, function, options)
     return declare(IndexPolicy, function, options)
 
 

@@ -50,8 +50,6 @@ def linear_policy(
     <Results 'sweep': 1 cell, 8 rows>
     """
     options = attributes | {"name": name}
-    if function is None:
-        return lambda function: declare(LinearIndexPolicy, function, options)
     return declare(LinearIndexPolicy, function, options)
 
 

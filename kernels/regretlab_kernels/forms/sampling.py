@@ -44,8 +44,6 @@ def sampling_policy(
     <Results 'sweep': 1 cell, 8 rows>
     """
     options = attributes | {"name": name, "limiting_slope": limiting_slope}
-    if function is None:
-        return lambda function: declare(SamplingPolicy, function, options)
     return declare(SamplingPolicy, function, options)
 
 
