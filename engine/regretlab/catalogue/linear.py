@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from statistics import NormalDist
 from typing import Annotated, Any, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationInfo, model_validator
 
 from regretlab.catalogue.entries import Instance
+from regretlab.catalogue.labels import value_text
 from regretlab.catalogue.means import decimal_gaps, even_shares
 from regretlab.common.checks import plain
 from regretlab.common.messages import brief, counted
@@ -86,6 +87,15 @@ def _read(source: Any, folder: Path) -> np.ndarray:
             return features(table, given.columns, _LARGEST).values
     except RegretlabError as error:
         raise RegretlabError(f"{error}. {_TABLE_OPTIONS}") from None
+
+
+def file_of(actions: Any) -> str | None:
+    """What a label shows for actions that were read from a file."""
+    path = actions.get("path") if isinstance(actions, dict) else actions
+    if not isinstance(path, str | PurePath):
+        return None
+    columns = actions.get("columns", "") if isinstance(actions, dict) else ""
+    return f"{PurePath(path).name}{columns and value_text(columns)}"
 
 
 Actions = Annotated[Any, BeforeValidator(_actions)]

@@ -2,6 +2,7 @@
 
 from matplotlib.figure import Figure
 
+from regretlab.analysis.selection import general_notes
 from regretlab.results import Results
 from regretlab.tables import Table, TableColumn
 
@@ -20,8 +21,8 @@ NOTE = (
 
 
 def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
-    slopes = results.slope()
-    rows = [row | {"ratio": row["slope"] / row["linear_bound"]} for row in slopes]
-    table = Table(rows, COLUMNS, title="Slopes on ln T beside the linear bound", notes=[NOTE])
+    rows = [row | {"ratio": row["slope"] / row["linear_bound"]} for row in results.slope()]
+    notes = [NOTE, *general_notes(results)]
+    table = Table(rows, COLUMNS, title="Slopes on ln T beside the linear bound", notes=notes)
     figure = results.plot(x="gap", y="slope", xscale="log", yscale="log", notes=False)
     return [table], {"end-of-optimism": figure, "over-time": results.plot("slope", yscale="log")}

@@ -15,6 +15,7 @@ from regretlab.catalogue.changing import OPTIONS
 from regretlab.catalogue.entries import Entry, Instance
 from regretlab.catalogue.forgetting import FORGETTING
 from regretlab.catalogue.labels import TABLES, LabelParts, as_texts, non_default, with_values
+from regretlab.catalogue.linear import file_of
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.common.checks import plain, refuse_unknown, validated
@@ -65,6 +66,8 @@ class Item(Generic[Kind]):
             given = self.fixed | dict(zip(self.swept, values, strict=True))
             entry = validated(self.model, given, self.place, self.folder)
             base, shown = self.extras.label or self.name, self._shown(entry, given)
+            if "actions" in shown:
+                shown["actions"] = file_of(given["actions"]) or shown["actions"]
             label = with_values(base, shown, separator=" " if self.extras.label else "")
             parts = LabelParts(base, as_texts(shown))
             yield Labelled(entry, label, parts, self.place, self.extras.max_horizon)

@@ -81,8 +81,9 @@ class CountsEachRival(LinearThompson):
 
 @pytest.mark.long
 def test_thompson_that_counts_a_draw_twice_fails(monkeypatch):
+    assert distance_from_stepping("linear-thompson", ALIKE, 10_000, 10_000) < LIMIT
     monkeypatch.setitem(POLICIES, "linear-thompson", entry_of(CountsEachRival))
-    assert distance_from_stepping("linear-thompson", ALIKE, 10_000, 1500) > LIMIT
+    assert distance_from_stepping("linear-thompson", ALIKE, 10_000, 10_000) > LIMIT
 
 
 @pytest.mark.parametrize("name", QUICK)

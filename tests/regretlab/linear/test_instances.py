@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -133,6 +134,8 @@ def test_a_table_of_actions_is_the_same_in_every_form(tmp_path):
     np.save(tmp_path / "array.npy", ROWS)
     files = [str(file) for file in tmp_path.iterdir() if file.stem != "wider"]
     picked = {"path": str(tmp_path / "wider.csv"), "columns": ["x", "y"]}
+    labels = [cell.instance_label for cell in cells(two(actions=[files[0], picked]))]
+    assert f"actions={Path(files[0]).name}," in labels[0] and "wider.csv" in labels[1]
     (expected,) = cells(two(actions=ROWS))
     for source in [*files, picked, frame, np.array(ROWS)]:
         (cell,) = cells(two(actions=source))
@@ -180,9 +183,9 @@ def test_dask_gives_the_same_rows(tmp_path):
     from distributed import Client, LocalCluster
 
     given = sweep(None, instances=[CONTEXTS, two(actions=np.array(ROWS), delay=2)])
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        regretlab.run(given, tmp_path, cluster=client, quiet=True)
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+        regretlab.run(given, tmp_path, client=client, quiet=True)
     whole = regretlab.run(given, quiet=True).table().sort_by(ORDER)
     assert stored(tmp_path)["regret"] == whole["regret"]
 
