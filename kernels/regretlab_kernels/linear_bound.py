@@ -10,13 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 _TOLERANCE = 1e-8
-_MOST_STEPS, _FEWEST_STEPS, _MOST_OPERATIONS = 5000, 30, 3e9
+_MOST_STEPS, _FEWEST_STEPS, _MOST_OPERATIONS = 5000, 30, 4e8
 
 
 class LinearBound(NamedTuple):
     constant: float  # It is at most c, so it is a true bound.
     allocation: list[float]  # a(x), which meets the constraints; a best arm's is infinite
     cost: float  # Σ a(x)·Δ(x), which is at least c
+
+    @property
+    def is_precise(self) -> bool:
+        """With thousands of actions, the search can end while the two sides are still apart."""
+        return self.cost <= 1.01 * self.constant
 
 
 def linear_bound(actions: np.ndarray, gaps: np.ndarray, sigma: float) -> LinearBound | None:

@@ -62,5 +62,6 @@ class StochasticGame(BanditGame):
             return Constants()
         limit = policy.limiting_slope(instance) if policy else None
         unstructured = None if cell.uses_actions else lai_robbins(instance.family, means)
-        linear = instance.linear_bound
-        return Constants(limit, unstructured, complexity(means), linear and linear.constant)
+        found = instance.linear_bound
+        linear = found.constant if found and found.is_precise else None
+        return Constants(limit, unstructured, complexity(means), linear)

@@ -36,7 +36,7 @@ class LinearIds(Leaping, ArmEstimates):
     log_arms: float = constant(lambda arms: math.log(arms))
 
     evidence: PerRun  # g, the least of the distances
-    is_current: PerRun  # whether `evidence` and `distances` count all that has been learnt
+    measured_from: PerRun  # 1 + the leader of `distances`, or 0 if it has learnt since
     most_evidence: PerRun  # the largest g of the exploring rounds, which gives η
     explored: PerRun  # the exploring rounds that it has learnt from
     exploring: PerRun  # whether the round that it learns from next was one
@@ -49,13 +49,13 @@ class LinearIds(Leaping, ArmEstimates):
 
     def choose(self, t: int) -> Number:
         leader = self.argmax(self.estimates, self.largest_estimate())
-        if any_lane(self.is_current == 0):
+        if any_lane(self.measured_from != leader + 1):
             self.measure_distances(leader)
         exploring = self.explores(t)
         self.exploring, other, chance = exploring, leader, 0 * leader
         if any_lane(exploring):
             self.most_evidence = max(self.most_evidence, where(exploring, self.evidence, 0.0))
-            self.measure_information(leader)
+            self.measure_information()
             other = self.best_partner(leader, exploring)
             chance = where(exploring, self.chances[other], 0.0)
         for k in range(self.arms if self.traced else 0):
@@ -68,9 +68,10 @@ class LinearIds(Leaping, ArmEstimates):
 
     def take_in(self, arm: Number, count: Number, total: Number) -> None:
         self.add(arm, count, total)
-        self.learnt_pulls[arm] += count
-        self.learnt_rewards[arm] += total
-        self.explored, self.is_current = self.explored + count, 0.0
+        for k in range(self.arms):
+            self.learnt_pulls[k] += where(arm == k, count, 0.0)
+            self.learnt_rewards[k] += where(arm == k, total, 0.0)
+        self.explored, self.measured_from = self.explored + count, 0.0
 
     def radius_at(self, log_risk: float) -> Number:
         return radius(self.family.sigma, self.log_det, log_risk, self.ridge, self.norm)
@@ -87,14 +88,14 @@ class LinearIds(Leaping, ArmEstimates):
             lead, variance = self.solve_for_difference(k)
             self.distances[k] = distance = where(variance > 0, lead * lead / variance, math.inf)
             least = min(least, distance)
-        self.evidence, self.is_current = least, 1.0
+        self.evidence, self.measured_from = least, leader + 1
 
-    def measure_information(self, leader: Number) -> None:
+    def measure_information(self) -> None:
+        """The leader is still selected, from `measure_distances`."""
         bonus, unit = self.radius_at(2 * math.log(self.explored + 1)), 2 * self.family.sigma**2
         rate = self.log_arms / math.sqrt(self.most_evidence * unit)  # η/2σ²
         for k in range(self.arms):
             self.information[k], self.bonuses[k] = 0.0, bonus * math.sqrt(self.squared_widths[k])
-        self.select(leader)
         for rival in range(self.arms):
             excess = self.distances[rival] - self.evidence
             weight = where(excess > 0, math.exp(-rate * excess), 1.0)
@@ -108,9 +109,11 @@ class LinearIds(Leaping, ArmEstimates):
     def best_partner(self, leader: Number, exploring: Mask) -> Number:
         """The action whose best mix with the leader has the least ratio."""
         highest = best = -math.inf
+        own = 0.0
         for k in range(self.arms):
             highest = max(highest, self.estimates[k] + self.bonuses[k])
-        own_gap, own = highest - self.estimates[leader], self.information[leader]
+            own = where(leader == k, self.information[k], own)
+        own_gap = highest - self.largest_estimate()
         for k in range(self.arms):
             cost, gain = highest - self.estimates[k] - own_gap, self.information[k] - own
             # Gap²/information is convex in the chance, and its derivative is 0 here.
