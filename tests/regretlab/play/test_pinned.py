@@ -29,6 +29,14 @@ KINDS = {
     "poisson": {"means": [3, 19, 15]},
     "beta": {"means": [0.3, 0.6, 0.45]},
     "student-t": {"means": [0.3, 0.9, -0.2], "df": 3},
+    "linear": {"kind": "gaussian", "actions": [[1, 0], [0, 1], [0.6, 0.5]], "theta": [1.5, 0]},
+    "contextual": {
+        "kind": "gaussian",
+        "actions": "sphere",
+        "arms": 3,
+        "theta": [1, 0],
+        "contextual": True,
+    },
     "coin-flips": {"arms": 3},
     "predicting": {"arms": 3},
     "leader-trap": {},
@@ -45,6 +53,8 @@ CASES = [
     ],
     *[("exp3", kind) for kind in ("coin-flips", "predicting", "leader-trap", "alternating")],
     *[(name, kind) for name in ("ucb1", "imed", "thompson") for kind in ("close", "equal", "many")],
+    *[(name, "linear") for name in LINEAR],
+    ("oful", "contextual"),
     ("randomized-majority", "splitting"),
     *[("thompson", kind) for kind in ("exponential", "poisson")],
     *[("uniform", kind) for kind in ("beta", "student-t")],
@@ -61,7 +71,7 @@ def current(name, kind):
         cell = cell_of(*case, [300, 10**6 if kind == "equal" else 10**9], "auto", 3)
     rows = play(Task(cell, range(3), cell.horizons), Control()).to_pylist()
     key = f"{name} {cell.policy.version} on {kind} {cell.instance.version}, kernels {VERSION}"
-    counts = ((row["rewards"] or [row["mistakes"]])[0] for row in rows)
+    counts = ((row["rewards"] or [row["mistakes"] or 0])[0] for row in rows)
     return key, [*(row["regret"] for row in rows), *counts]
 
 
