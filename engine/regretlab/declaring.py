@@ -23,28 +23,3 @@ from regretlab_kernels.policy import Policy
 from regretlab_kernels.user_code.distribution import reward_distribution
 from regretlab_kernels.user_code.python_policy import python_policy
 from regretlab_kernels.user_code.schedule import mean_schedule
-
-__all__ = [
-    "BestArmPolicy",
-    "Buffer",
-    "Matrix",
-    "PerArm",
-    "PerRun",
-    "Policy",
-    "Revealed",
-    "Vector",
-    "buffer",
-    "constant",
-    "corruption",
-    "derived",
-    "index_policy",
-    "kl",
-    "kl_upper",
-    "linear_policy",
-    "mean_schedule",
-    "python_policy",
-    "reward_distribution",
-    "sampling_policy",
-    "stateful_policy",
-    "where",
-]

@@ -1,51 +1,44 @@
-"""The command that exports a dataset of rounds."""
+"""The commands that play runs again, round by round."""
 
 import signal
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
+from typing import Any
 
 import regretlab
-from regretlab.cli.app import Labels, app, number, say
+from regretlab.cli.app import FORMAT, LABELS, argument, command, flag, option, say, show_table
+
+SOURCE = argument("source", str, "SWEEP|DIR", "A sweep, or a result folder to check against.")
+RUN_PLUGINS = flag("run_plugins", "Run the Python code that the folder has kept.")
 
 
-@app.command()
-def rounds(
-    source: Annotated[
-        str, Argument(metavar="SWEEP|DIR", help="A sweep, or a result folder to check against.")
-    ],
-    out: Annotated[Path, Option(metavar="FILE", help="A Parquet file.")] = Path("rounds.parquet"),
-    instance: Labels = None,
-    policy: Labels = None,
-    runs: Annotated[
-        int | None, Option(metavar="N", parser=number, help="The first N of each cell.")
-    ] = None,
-    to: Annotated[
-        int | None, Option(metavar="T", parser=number, help="By default, the last horizon.")
-    ] = None,
-    redraws: Annotated[
-        int | None,
-        Option(metavar="N", parser=number, help="For a propensity that is not exact; usually 999."),
-    ] = None,
-    actions: Annotated[
-        bool, Option("--actions", help="Add all of each round's actions, on linear instances.")
-    ] = False,
-    run_plugins: Annotated[
-        bool, Option("--run-plugins", help="Run the Python code that the folder has kept.")
-    ] = False,
-) -> None:
+@command(
+    SOURCE,
+    option("instance", str, "LABEL", "Needed if there are several."),
+    option("policy", str, "LABEL", "Needed if there are several."),
+    option("run", float, "N", "The run's number.", 0),
+    option("start", float, "T", "The first round to show.", 1, spelling="--from"),
+    option("rounds", float, "N", "How many to show one by one.", 50),
+    option("horizon", float, "T", "By default, the last."),
+    RUN_PLUGINS,
+    FORMAT,
+)
+def trace(**given: Any) -> None:
+    """Show one run, round by round."""
+    show_table(regretlab.trace, **given)
+
+
+@command(
+    SOURCE,
+    option("out", Path, "FILE", "A Parquet file.", Path("rounds.parquet")),
+    *LABELS,
+    option("runs", float, "N", "The first N of each cell."),
+    option("to", float, "T", "By default, the last horizon."),
+    option("redraws", float, "N", "For a propensity that is not exact; usually 999."),
+    flag("actions", "Add all of each round's actions, on linear instances."),
+    RUN_PLUGINS,
+)
+def rounds(**given: Any) -> None:
     """Write a row for each round of many runs, with the propensity of its pull."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # It then removes its draft too.
-    regretlab.rounds(
-        source,
-        instance=instance or None,
-        policy=policy or None,
-        runs=runs,
-        to=to,
-        out=out,
-        redraws=redraws,
-        actions=actions,
-        run_plugins=run_plugins,
-    )
-    say(f"Saved {out}")
+    regretlab.rounds(**given)
+    say(f"Saved {given['out']}")

@@ -6,48 +6,39 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 import regretlab
-from regretlab.cli.app import Folder, FormatOption, Labels, app, number, say
+from regretlab.cli.app import FORMAT, LABELS, argument, command, flag, option, say, show_table
 from regretlab.common.messages import counted
 from regretlab.tables import Format, Table
 
 if TYPE_CHECKING:
     from regretlab.results import Results
 
-SweepArgument = Annotated[str, Argument(metavar="SWEEP", help="A TOML file, or a built-in study.")]
-Threads = Annotated[int | None, Option(metavar="N", help="By default, one for each core.")]
-Runs = Annotated[
-    int | None,
-    Option(metavar="N", parser=number, help="Runs of each cell, in place of the sweep's."),
-]
+SWEEP = argument("sweep", str, "SWEEP", "A TOML file, or a built-in study.")
+THREADS = option("threads", int, "N", "By default, one for each core.")
+RUNS = option("runs", float, "N", "Runs of each cell, in place of the sweep's.")
 
 
-@app.command()
-def run(
-    sweep: SweepArgument,
-    out: Annotated[Path | None, Option(metavar="DIR", help="By default, results/NAME.")] = None,
-    threads: Threads = None,
-    runs: Runs = None,
-    replace: Annotated[
-        bool, Option("--replace", help="Set aside the stored cells that the sweep contradicts.")
-    ] = False,
-    max_hours: Annotated[
-        float, Option(metavar="H", help="Refuse or stop a sweep that takes longer.")
-    ] = 24,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
-    ] = None,
-    shard: Annotated[
-        str | None, Option(metavar="I/N", help="Play share I of N, counting from 0.")
-    ] = None,
-    format: FormatOption = Format.TEXT,
-) -> None:
+@command(
+    SWEEP,
+    option("out", Path, "DIR", "By default, results/NAME."),
+    THREADS,
+    RUNS,
+    flag("replace", "Set aside the stored cells that the sweep contradicts."),
+    option("max_hours", float, "H", "Refuse or stop a sweep that takes longer.", 24),
+    option("scheduler", str, "ADDRESS", "Play on the workers of this Dask scheduler."),
+    option("shard", str, "I/N", "Play share I of N, counting from 0."),
+    FORMAT,
+)
+def run(sweep: str, out: Path | None, format: Format, **given: Any) -> None:
     """Play a sweep, or the part of it that is still missing."""
-    if scheduler:  # A failure of the cluster gets its own message, without Dask's tracebacks.
+    if given[
+        "scheduler"
+    ]:  # A failure of the cluster gets its own message, without Dask's tracebacks.
         logging.disable(logging.ERROR)
     stop = _StopSignals()
     try:
@@ -55,16 +46,7 @@ def run(
 
         parsed = regretlab.Sweep.of(sweep)
         out = out or Path("results", parsed.name)
-        results = regretlab.run(
-            parsed,
-            out,
-            threads=threads,
-            runs=runs,
-            replace=replace,
-            max_hours=max_hours,
-            scheduler=scheduler,
-            shard=shard,
-        )
+        results = regretlab.run(parsed, out, **given)
         held = f"{counted(results.rows, 'row')} of {counted(len(results.cells), 'cell')}"
         say(f"{out} holds {held}. To read them: regretlab summary {shlex.quote(str(out))}")
         if incomplete := results.incomplete:
@@ -77,34 +59,32 @@ def run(
         raise Exit(128 + stop.number) from None
 
 
-@app.command()
-def plan(
-    sweep: SweepArgument,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Count only the rows that this folder lacks.")
-    ] = None,
-    threads: Threads = None,
-    runs: Runs = None,
-    format: FormatOption = Format.TEXT,
-) -> None:
+@command(
+    SWEEP,
+    option("out", Path, "DIR", "Count only the rows that this folder lacks."),
+    THREADS,
+    RUNS,
+    FORMAT,
+)
+def plan(**given: Any) -> None:
     """Estimate each cell's time and size by a short pilot, and show its method."""
-    regretlab.plan(sweep, out, threads=threads, runs=runs).show(format)
+    show_table(regretlab.plan, **given)
 
 
-@app.command()
-def drop(folder: Folder, instance: Labels = None, policy: Labels = None) -> None:
+@command(argument("folder", Path, "DIR", "A result folder."), *LABELS)
+def drop(**given: Any) -> None:
     """Take cells out of the results. Their rows move to DIR/removed."""
-    regretlab.drop(folder, instance=instance, policy=policy)
+    regretlab.drop(**given)
 
 
-@app.command("list")
-def list_built_ins(format: FormatOption = Format.TEXT) -> None:
+@command(FORMAT, name="list")
+def list_built_ins(format: Format) -> None:
     """List the built-in policies, instance kinds and studies, with their definitions."""
-    regretlab.built_ins().show(format)
+    show_table(regretlab.built_ins, format)
 
 
-@app.command()
-def show(study: Annotated[str, Argument(help="A name from `regretlab list`.")]) -> None:
+@command(argument("study", str, None, "A name from `regretlab list`."))
+def show(study: str) -> None:
     """Print a built-in study's TOML, to copy and edit."""
     print(regretlab.show(study), end="")
 
