@@ -187,6 +187,7 @@ def plan(
             amounts |= {"rows": 0, "tilted_rows": each.rows, "tilted_seconds": each.seconds}
         for name, amount in amounts.items():
             totals[each.key][name] += amount
+    merged = {record.key: record.tilted for record in revision.cells}
     unfinished = {each.key for each in work if each.cost.at_least}
     rows: list[dict[str, Any]] = [
         {
@@ -206,7 +207,7 @@ def plan(
         for cell, key, tilted in zip(
             collector.cells,
             revision.keys,
-            [r.tilted for r in collector.asked],
+            [merged[key] for key in revision.keys],
             strict=True,
         )
     ]
@@ -222,7 +223,7 @@ def plan(
         f"{duration(wall_seconds(work, workers.cores))} on {threads_used} and "
         f"{size(math.fsum(row['bytes'] for row in rows))}.",
         *_notes_on_growth(work),
-        *["A pilot may add more tilted runs where rare runs matter."] * is_automatic,
+        *["The tilt pilot adds more tilted runs where rare runs matter."] * is_automatic,
         *collector.notices,
         *notes_on_reach(collector.asked),
         *(f"Needs --replace: {change}." for change in revision.conflicts.values()),

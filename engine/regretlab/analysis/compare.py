@@ -180,7 +180,7 @@ def _row(difference: Difference, alpha: float, capped_at: dict[str, set[int]]) -
     margin = _luck_of_a_table(horizon, alpha) if is_table(cell) else 0
     better = cell if (high or 0) < -margin else versus if (low or 0) > margin else None
     capped = [each for each in (cell, versus) if horizon in capped_at[each.key]]
-    unseen = [pool.unseen(index, estimate.runs) for pool, index in pools]
+    unseen = [pool.hidden_regret(index, estimate.runs) for pool, index in pools]
     overturned = better and (high or 0) + unseen[0] >= 0 >= (low or 0) - unseen[1]
     applies = {
         f"{pool.note(index)} for {each.policy.label}": bool(pool.note(index))

@@ -65,7 +65,7 @@ def expectations(
                 sums.add(on_one_cell(call, index, values))
         for call, sums in rare.items():
             found[call] = list(map(Estimate.plus, found[call], sums.estimates()))
-            worst = on_one_cell(call, index, (pool.worst * pool.unreached)[:, None])[:, 0]
+            worst = on_one_cell(call, index, (pool.worst * pool.lacks_tilted_runs)[:, None])[:, 0]
             limits[call] += np.minimum(worst, 0), np.maximum(worst, 0)
     return [
         list(map(Estimate.within, each, *ends.tolist()))

@@ -15,6 +15,9 @@ from regretlab.store.manifest import CellRecord
 _GROUPS = 7  # the best arms, and one group for each halving of the gap
 # The runs that each group needs. With fewer, the coefficients would add more noise than they save.
 _RUNS_FOR_LUCK, _RUNS_FOR_SQUARES = 5, 50
+# The least share of the runs on each side of 0. Lopsided luck, as on an arm that seldom pays, is
+# balanced by rewards that few runs have seen, so the sample says little of its coefficient.
+_BALANCE_FOR_LUCK, _BALANCE_FOR_SQUARES = 0.15, 0.3
 
 
 class Luck:
@@ -34,9 +37,8 @@ class Luck:
         if not has_random_means(cell):
             horizons = cell.horizons if instance.tuned else cell.horizons[:1]
             self._means = np.array([[instance.means_at(horizon)] for horizon in horizons], float)
-            if instance.tuned:
-                self._widest = 0.0  # All the bad arms are alike, and form one group.
-            self.columns, self._used = self.columns[:2], np.unique(self._groups(self._means))
+            self.columns = self.columns[:2]
+            self._used = np.unique(self._groups(self._means))
         count = len(self._used)
         self.runs_needed = [_RUNS_FOR_LUCK * count] * count
         self.runs_needed += [_RUNS_FOR_SQUARES * count] * count * self._family.defines("variance")
@@ -55,9 +57,18 @@ class Luck:
         members = [(groups == group).astype(float) for group in self._used]
         return [np.einsum("...k,...k->...", each, mask) for each in per_arm for mask in members]
 
+    def usable(self, runs: np.ndarray, above_zero: np.ndarray) -> np.ndarray:
+        """Which terms to use, given the runs and each term's share above 0 at each horizon."""
+        if not self.columns:
+            return above_zero > 0
+        balance = np.minimum(above_zero, 1 - above_zero)[..., : len(self._used)]
+        usable = np.concatenate([balance >= _BALANCE_FOR_LUCK, balance >= _BALANCE_FOR_SQUARES], -1)
+        return usable[..., : len(self.runs_needed)] & (runs[:, None] >= self.runs_needed)
+
     def _groups(self, means: np.ndarray) -> np.ndarray:
         gaps = means.max(axis=-1, keepdims=True) - means
-        halvings = np.frexp(self._widest / np.maximum(gaps, 1e-200))[1]
+        widest = self._widest if "means" in self.columns else gaps.max(axis=-1, keepdims=True)
+        halvings = np.frexp(widest / np.maximum(gaps, 1e-200))[1]
         return np.where(gaps > 0, np.clip(halvings, 1, _GROUPS - 1), 0)
 
     def _variances(self, means: Any) -> np.ndarray:

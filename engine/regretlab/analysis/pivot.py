@@ -123,7 +123,7 @@ def _may_be_least(fit: Row, fits: Sequence[Row]) -> bool:
 
 
 def _entry(text: str, marks: str, bold: bool) -> Number:
-    return Number(f"**{text}**{marks}" if bold else text + marks)
+    return Number(f"**{text}** {marks}".rstrip() if bold else text + marks)
 
 
 def _score_name(cell: CellRecord) -> str:

@@ -120,6 +120,8 @@ def summary(
         shown += [column for column in game.summary_columns if column not in shown]
     if above is not None:
         shown.append(TableColumn("p_above", f"P(regret > {number(above)})", error="p_above_se"))
+        if any(row["p_above_se"] > row["p_above"] for row in rows if row["p_above_se"]):
+            notes.append("Too few runs lie above that regret; a larger tilted_runs may find more.")
     table = Table(rows, [*shown, "note"], title="Summary", notes=notes)
     return with_parameters(table, results, columns)
 

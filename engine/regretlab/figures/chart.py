@@ -38,7 +38,7 @@ SEPARATE_RUNS = "separate runs, each tuned to its horizon"
 
 
 class Chart:
-    """`line_names` has the name of each policy's line, where that is not the policy's label."""
+    """A figure's panels, legend and notes. `line_names` replaces the policies' labels."""
 
     def __init__(
         self,

@@ -23,6 +23,7 @@ _SIGMAS_TO_FLOOR = 16  # for a family whose means have no lower limit
 _DEPTHS = np.concatenate(
     [2 ** (np.arange(-104, -1) / 2), 1 - 0.5 ** np.array([1.5, 2, 3, 4, 5, 6, 8, 11, 15, 20])]
 )
+_SMALL = 32  # This exceeds the doublings of the arms, and the lengths that one level has.
 _GROUPS = 64  # Rivals are grouped by halvings of their gap. Group 0 is for the runs with no tilt.
 
 
@@ -75,17 +76,22 @@ def even_mixture(instance: Any, true_means: np.ndarray, digits: int) -> Mixture:
     owner, level, rival = np.nonzero(wanted)
     gaps = means[:, :1] - means
     group = np.minimum(np.frexp(gaps[owner, -1] / gaps[owner, rival])[1], _GROUPS - 1)
-    kind = (group * 32 + np.frexp(fallen[wanted])[1]) * len(_DEPTHS) + wanted.cumsum(axis=1)[wanted]
+    # A kind numbers the group, the doublings of the arms that fall, the level and the length.
+    kind = (group * _SMALL + np.frexp(fallen[wanted])[1]) * len(_DEPTHS) + wanted.cumsum(axis=1)[
+        wanted
+    ]
 
     lengths = ladder(digits)
     first, last = (lengths.searchsorted(n / cost[wanted]) for n in (_LEAST_NATS, _MOST_NATS))
     each, step = np.nonzero(np.arange(7 << digits) < (last - first)[:, None])
     length = lengths[first[each] + step]
     columns = np.array([owner[each], level[each], length, rival[each], group[each]])
-    columns = np.vstack([columns, kind[each] * 32 + step])[:, length % 1 == 0].astype(np.int64)
-    untilted = np.outer(np.eye(6, dtype=np.int64)[0], np.arange(len(means)))
+    columns = np.vstack([columns, kind[each] * _SMALL + step])[:, length % 1 == 0].astype(np.int64)
+    untilted = np.zeros((len(columns), len(means)), np.int64)
+    untilted[0] = np.arange(len(means))  # Each set of means has a tilt of length 0.
     columns = np.hstack([untilted, columns])
-    owner, level, length, rival, group, kind = columns[:, np.lexsort(columns[2::-1])]
+    by_owner_level_and_length = np.lexsort(columns[:3][::-1])
+    owner, level, length, rival, group, kind = columns[:, by_owner_level_and_length]
 
     shares, starts = _even_shares(owner, group), np.searchsorted(owner, np.arange(len(means) + 1))
     arrays = order, means, levels[..., 0], nats, slopes, starts, owner * levels.shape[1] + level
@@ -111,7 +117,8 @@ def _levels(instance: Any, means: np.ndarray, arms: np.ndarray) -> tuple[np.ndar
     levels, wanted = levels[:, used], wanted[:, used]
     nats = divergences(instance.family, levels, means, arms)
     both_ways = nats + divergences(instance.family, means, levels, arms)
-    wanted &= (levels < means) | (10 * nats[..., :1] >= nats)  # The best arm does its share.
+    # A rival rises only if that costs at most ten times as much as the best arm's fall.
+    wanted &= (levels < means) | (10 * nats[..., :1] >= nats)
     moves = np.isfinite(both_ways) & (levels != means)  # An arm with certain rewards cannot move.
     slopes = np.divide(both_ways, levels - means, out=np.zeros_like(nats), where=moves)
     return levels, np.where(moves, nats, 0), slopes, wanted

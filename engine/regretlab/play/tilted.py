@@ -46,7 +46,9 @@ class Sample(NamedTuple):
         """
         from regretlab_kernels.drivers.likelihood import mixed_ratios
 
-        _, first, latest = np.unique(np.floor(2 * np.log2(horizons)), True, True)
+        _, first, latest = np.unique(
+            np.floor(2 * np.log2(horizons)), return_index=True, return_inverse=True
+        )
         mixture = even_mixture(cell.instance, self.means, COARSE) if cell.tilted else self.mixture
         runs = self.runs._replace(pulls=self.runs.pulls[first], rewards=self.runs.rewards[first])
         return self.even_gap_ratios * mixed_ratios(mixture.tilts, runs)[latest]
@@ -57,7 +59,7 @@ def play_weighed(
 ) -> tuple[Totals, dict[str, np.ndarray]]:
     """The runs' totals, and the columns by which plain and tilted runs are pooled."""
     totals, columns = [], []
-    for sample in samples(cell, runs, horizons, control, "tilted" * cell.tilted):
+    for sample in samples(cell, runs, horizons, control, "tilted" if cell.tilted else ""):
         totals.append(sample.totals)
         columns.append({"likelihood_ratio": sample.even_ratios(cell, horizons)})
         if cell.tilted:
@@ -72,7 +74,7 @@ def samples(
     cell: Cell, runs: range, horizons: Sequence[int], control: Control, purpose: str
 ) -> Iterator[Sample]:
     """Play the runs, as many at a time as fit in memory. `purpose` names their random streams."""
-    per_arm = 32 << FINE * cell.tilted  # about the rungs that each arm's totals take
+    per_arm = 128 if cell.tilted else 32  # about the rungs that each arm's totals take
     if cell.instance.means_at(cell.horizons[-1]) is None:  # Each run then has tilts of its own.
         per_arm *= 32
     size = max(_VALUES_IN_MEMORY // (per_arm * cell.instance.size) // 16 * 16, 4)
@@ -83,7 +85,7 @@ def samples(
         except RegretlabError as error:
             if not cell.tilted:
                 raise
-            step_then_leap(cell, runs, horizons, share)  # A fault that plain runs have ends here.
+            step_then_leap(cell, runs, horizons, share)  # If plain runs fail too, this raises.
             raise RegretlabError(
                 f"{error}. This was in a tilted run, whose rewards are possible but very unlucky; "
                 "to do without such runs, set tilted_runs = 0"

@@ -11,15 +11,15 @@ from regretlab.catalogue.cell import Task
 from regretlab.common.messages import counted, some
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
-from regretlab.play.learning import Findings
+from regretlab.play.tilt_pilot import Findings
 from regretlab.results import Results, stored_in
 from regretlab.running.bundles import disk_bytes
 from regretlab.running.compiling import compile_kernels
 from regretlab.running.cost import Cost
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
-from regretlab.running.learning import learned, pooled_runs, tilted_record, with_ratios
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
+from regretlab.running.tilted import learned, pooled_runs, tilted_record, with_ratios
 from regretlab.running.work import (
     Shard,
     Work,
@@ -127,7 +127,7 @@ class Collector:
             raise TimeLimitError(self._results(), str(cell), options.max_hours) from None
 
     def _run(self, options: Options, workers: Workers, progress: Progress) -> Results:
-        """Plain runs need no pilot, so they are played and saved first."""
+        """Plain runs do not depend on the tilt pilot, so they are played and saved first."""
         revision, tasks = self._without_conflicts(options)
         for notice in self.notices:
             progress.say(notice)

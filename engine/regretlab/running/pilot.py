@@ -1,4 +1,4 @@
-"""What tasks will cost, measured by a short pilot on this machine.
+"""What tasks will cost, measured by a short timing pilot on this machine.
 
 The pilot's results size the tasks and give the estimates. No row depends on them.
 """

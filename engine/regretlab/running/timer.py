@@ -165,7 +165,7 @@ def _power(timings: Sequence[Timing]) -> float:
 
 
 def _seconds_per_round(timings: Sequence[Timing]) -> float:
-    """The latest rate. The earlier timing counts twice, so that a noisy start adds nothing."""
+    """The latest rate. Twice the earlier timing is subtracted, to leave out a noisy start."""
     if len(timings) < 2 or timings[-1].rounds <= 2 * timings[-2].rounds:
         return 0
     earlier, later = timings[-2:]

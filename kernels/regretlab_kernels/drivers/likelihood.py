@@ -25,7 +25,7 @@ class Tilts(NamedTuple):
     nats: np.ndarray  # d(level, mean). This and the next are shaped (set, level, rank).
     slopes: np.ndarray  # of the log likelihood ratio in the total reward
     starts: np.ndarray  # each set's first tilt, and then the number of tilts
-    level: np.ndarray  # This and the next three have a value for each tilt, and sort the tilts.
+    level: np.ndarray  # This and the next three are by tilt, in order of level and length.
     length: np.ndarray
     rival: np.ndarray
     share: np.ndarray
@@ -79,15 +79,18 @@ def _mix(arguments: tuple[Tilts, Runs, np.ndarray, np.ndarray, np.ndarray]) -> N
     tilts, runs, sums, importance, credit = flat(arguments)
     for row in range(len(sums)):
         owner = row % runs.size if len(tilts.starts) > 2 else 0
-        total, level, length, rank, fallen = 0.0, -1, 0.0, 0, 0.0
+        total, level, length, rank, of_falling = 0.0, -1, 0.0, 0, 0.0
         for tilt in range(tilts.starts[owner], tilts.starts[owner + 1]):
             # Tilts that differ only in the rival share the terms of the arms that fall.
             if tilts.level[tilt] != level or tilts.length[tilt] != length:
-                level, length, rank, fallen = tilts.level[tilt], tilts.length[tilt], 0, 0.0
+                level, length, rank, of_falling = tilts.level[tilt], tilts.length[tilt], 0, 0.0
             rival, first = tilts.rival[tilt], owner * runs.arms
             while tilts.means[first + rank] > max(tilts.levels[level], tilts.means[first + rival]):
-                fallen, rank = fallen + _log_ratio(tilts, runs, row, tilt, owner, rank), rank + 1
-            log_ratio = fallen
+                of_falling, rank = (
+                    of_falling + _log_ratio(tilts, runs, row, tilt, owner, rank),
+                    rank + 1,
+                )
+            log_ratio = of_falling
             if tilts.means[first + rival] < tilts.levels[level]:
                 log_ratio += _log_ratio(tilts, runs, row, tilt, owner, rival)
             if log_ratio > _SMALLEST_LOG:

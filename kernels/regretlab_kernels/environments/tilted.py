@@ -61,10 +61,11 @@ def next_on_ladder(pulls: float, digits: int) -> float:
 
 
 @jitable
-def record_total(tilt: Tilt, arm: int, pulls: float, total: float) -> None:
+def record_total(tilt: Tilt, row: int, pulls: float, total: float) -> None:
+    """`row` is an arm of the tilt's run. The arms of later runs follow."""
     rung = rung_of(pulls, tilt.digits)
     if rung < tilt.rungs:
-        tilt.totals[tilt.first + arm * tilt.rungs + rung] = total
+        tilt.totals[tilt.first + row * tilt.rungs + rung] = total
 
 
 class _Tiltable(Environment):

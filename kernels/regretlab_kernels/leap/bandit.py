@@ -81,8 +81,7 @@ class Leaping(Policy):
     """A policy that can leap.
 
     `auto` first steps for `hand_over` rounds, or for `latest_hand_over` if that is fewer. By
-    default the former is `rounds_per_pull` times about how many pulls the bad arms get for each
-    factor e in T.
+    default, `hand_over` is about `rounds_per_pull` times the bad pulls for each unit of ln T.
     """
 
     hand_over: ClassVar[Any] = hand_over_after_learning

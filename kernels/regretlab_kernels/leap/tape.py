@@ -3,8 +3,8 @@
 The tape is a binary tree. The root holds the sum of all the rewards, and each node splits its sum
 between its halves by the exact conditional law, with a random stream of its own. Only the nodes
 that are read get drawn, and a node read twice gives the same answer, so a leap may look ahead
-and then take a shorter step, without bias. The tilted pulls of an arm come from a second tape,
-and its first tape starts where they end.
+and then take a shorter step, without bias. The tilted pulls of an arm have a tape of their own,
+and the true tape starts where they end.
 """
 
 from typing import NamedTuple

@@ -202,7 +202,6 @@ def drawn_means(**form):
             stats.uniform(-2, 4),
         ),
     ],
-    ids=str,
 )
 def test_drawn_means_have_their_law(form, law):
     means = drawn_means(**form)[:, 1]

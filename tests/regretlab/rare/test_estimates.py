@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import regretlab
-from regretlab.analysis import pooling
+from regretlab.analysis import luck
 from regretlab.play.mixture import Mixture
 from tests.naive import exact
 from tests.regretlab.rare.cells import FRAGILE, committing, last_row, played
@@ -252,8 +252,25 @@ def test_luck_that_the_runs_have_seen_on_one_side_only_is_not_used(monkeypatch):
     results = played([0.5, 1e-9], "ucb1", 1000, 40, tilted_runs=0)
     (row,) = results.summary()
     assert row["mean"] == pytest.approx(row["sample_mean"], rel=0.05)
-    monkeypatch.setattr(pooling, "_LEAST_BALANCE", -1)
+    monkeypatch.setattr(luck, "_BALANCE_FOR_LUCK", 0)
     assert results.summary()[0]["mean"] < 0.01 * row["sample_mean"]
+
+
+@pytest.mark.parametrize("means", [(1e-3, 1e-4), (0.9999, 0.999), (0.02, 0.01)])
+def test_luck_does_no_harm_where_an_arm_seldom_pays_or_seldom_fails(means):
+    truth = (means[0] - means[1]) * exact.bad_pulls(exact.greedy, means, 10) @ np.arange(11)
+    rows = [last_row(means, "greedy", 10, 200, seed=seed) for seed in range(20)]
+    errors = np.array([(row["mean"], row["sample_mean"]) for row in rows]) - truth
+    adjusted, plain = (errors**2).mean(axis=0)
+    assert adjusted < 2 * plain
+
+
+def test_a_probability_that_few_runs_support_has_the_error_of_one_plain_run():
+    """100,000 plain runs give 0.001, and the few tilted runs meet only far rarer ways."""
+    results = played([0.9, 0.6, 0.3], "ucb1", 5000, 200)
+    (row,) = table = results.summary(above=100)
+    assert abs(row["p_above"] - 0.001) < row["p_above_se"] and "Too few runs" in table.notes[-1]
+    assert results.plot("tail").axes[0].lines[0].get_ydata().min() > 1e-4
 
 
 def test_plain_gives_the_plain_average_with_students_interval():
@@ -292,7 +309,7 @@ def test_the_tail_plot_goes_far_below_one_in_runs():
 
 
 def test_a_probability_too_small_for_the_tilts_is_only_bounded():
-    row = last_row([0.7, 0.5], committing(1100), 1e6, 100, above=1e4, tilted_runs=1000)
+    row = last_row([0.7, 0.5], committing(1100), 1e6, 100, above=1e4, tilted_runs=8000)
     assert (row["p_above"], row["p_above_se"]) == (0, 1e-18)
 
 

@@ -13,7 +13,7 @@ import pytest
 import regretlab
 from regretlab.play import tilted
 from regretlab.reporting.recipe import sweeps
-from regretlab.running import learning
+from regretlab.running import tilted as running
 from regretlab_kernels import VERSION
 from tests.naive import exact
 from tests.regretlab.rare.cells import FRAGILE, committing, given
@@ -62,7 +62,7 @@ def test_more_runs_and_horizons_only_add_rows(tmp_path):
 
 def test_a_finished_sweep_plays_no_pilot(tmp_path, monkeypatch):
     before = run(tmp_path).summary()
-    monkeypatch.setattr(learning, "learn_tilts", None)
+    monkeypatch.setattr(running, "learn_tilts", None)
     assert run(tmp_path).summary() == before
 
 
@@ -90,6 +90,12 @@ def test_they_can_be_added_later_and_are_never_dropped_by_asking_for_fewer(expec
     for fewer in (0, 16):
         assert run(tmp_path, tilted_runs=fewer).summary()[0]["tilted_runs"] > 1000
     assert tilted_rows(tmp_path) == expected
+
+
+def test_a_few_rows_without_a_ratio_do_not_spoil_many_with_one(tmp_path):
+    run(tmp_path, tilted_runs=0)
+    grown, fresh = (run(each, runs=1000).summary()[-5] for each in (tmp_path, None))
+    assert grown["policy"].startswith(COMMITS) and grown["se"] < 1.5 * fresh["se"]
 
 
 def test_a_folder_from_before_them_opens_and_gains_them(expected, tmp_path):

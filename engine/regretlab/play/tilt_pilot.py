@@ -1,4 +1,4 @@
-"""The pilot of a cell's tilted runs: which tilts matter, and how many runs they need.
+"""The tilt pilot of a cell: which tilts matter, and how many runs they need.
 
 It counts work and never takes a timing, so its result follows from the sweep and the seed alone.
 """
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regretlab.catalogue.cell import Cell, Preferences
+from regretlab.common.estimates import Matrix
 from regretlab.games import game_of
 from regretlab.games.lookup import gap_at_risk
 from regretlab.play.close_gaps import EVEN_BANDS
@@ -33,7 +34,7 @@ class Findings(NamedTuple):
     preferences: Preferences
     work_limit: int
     runs: int
-    reach: int | None  # the last horizon at which stopped runs hide little, unless all are such
+    reach: int | None  # the last horizon at which stopped runs hide little, or None for all
 
 
 def learn_tilts(cell: Cell, control: Control) -> Findings:
@@ -41,10 +42,9 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
     horizons = [*{math.floor(math.log(horizon, 4)): horizon for horizon in cell.horizons}.values()]
     plain = _Pass(replace(cell, tilted=False), _PLAIN_RUNS, horizons, control, "pilot")
     low, high = np.quantile(plain.regret, [0.25, 0.75], axis=1, keepdims=True)
-    spread, unusual = high - low + 1e-9 * high + 1e-300, high + 4 * (high - low)
+    spread, unusual = high - low + 1e-9 * high + 1e-50, high + 4 * (high - low)
     limit = max(_WORK_OVER_PLAIN * int(np.median(plain.work)), cell.work_limit)
     cell = replace(cell, tilted=True, work_limit=limit)
-    usual_runs = _USUAL_RUNS * math.sqrt(max(cell.runs / 1000, 1))
     stepping = min(route(cell).hand_over, horizons[-1]) * cell.instance.size / _ARM_ROUNDS_PER_STEP
     if cell.policy.declared.is_interpreted:
         stepping = horizons[-1] * _STEPS_PER_PYTHON_ROUND
@@ -55,18 +55,14 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
         scales = np.hstack(excesses).mean(axis=1, keepdims=True) + spread / 100
         cell = replace(cell, preferences=_preferences(passes, [e / scales for e in excesses]))
         affordable = max(_AFFORDABLE_WORK / (stepping + tilted.work.mean() + 1), 2 * cell.runs)
-        mean = (tilted.weights * tilted.regret).mean(axis=1, keepdims=True) + spread
-        enough = ((excesses[-1].std(axis=1, keepdims=True) / mean).max() / _WANTED_ERROR) ** 2
-        most = min(max(enough, usual_runs), _MOST_RUNS, affordable)
-        # The best division of the runs is in proportion to the two parts' standard deviations. A
-        # small sample tends to miss the likeliest way to a huge regret, so such a run counts extra,
-        # and most of all when it is decided whether the first pass was enough.
+        # A small sample tends to miss the likeliest way to a huge regret, so such a run counts
+        # extra, and most of all when it is decided whether the first pass was enough.
         size = tilted.regret / (unusual + spread) + 1
-        count, at_most = (
-            min(usual_runs * ((excesses[-1] * size**power).std(axis=1) / spread[:, 0]).max(), most)
+        count, cautious = (
+            min(_runs_wanted(cell, tilted, excesses[-1], size**power, spread), affordable)
             for power in (0.25, 1 if len(passes) == 1 else 0.25)
         )
-        if max(at_most, cell.tilted_runs or 0) < min(2 * runs, _USUAL_RUNS):
+        if max(cautious, cell.tilted_runs or 0) < min(2 * runs, _USUAL_RUNS):
             break
     unplayed = (tilted.weights * (np.array(horizons)[:, None] - tilted.rounds)).mean(axis=1)
     hidden = unplayed * gap_at_risk(cell.instance, cell.policy, cell.horizons[0])
@@ -95,6 +91,15 @@ class _Pass:
                 self.weights[place] = sample.weights()
                 self.rounds[place], self.work[place[1]] = sample.totals.pulls.sum(2), sample.work
                 self.samples.append((place, sample))
+
+
+def _runs_wanted(cell: Cell, tilted: _Pass, excess: Matrix, extra: Matrix, spread: Matrix) -> float:
+    """Runs in proportion to the spread of the rare part, as far as its error calls for them."""
+    usual = _USUAL_RUNS * math.sqrt(max(cell.runs / 1000, 1))
+    mean = (tilted.weights * tilted.regret).mean(axis=1, keepdims=True) + spread
+    for_wanted_error = ((excess / mean).std(axis=1).max() / _WANTED_ERROR) ** 2
+    in_proportion = usual * (excess * extra / spread).std(axis=1).max()
+    return min(in_proportion, max(for_wanted_error, usual), _MOST_RUNS)
 
 
 def _preferences(passes: Sequence[_Pass], importance: Sequence[np.ndarray]) -> Preferences:

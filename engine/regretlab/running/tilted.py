@@ -9,7 +9,7 @@ from typing import Any
 from regretlab.catalogue.cell import Cell, Task
 from regretlab.games.lookup import gap_at_risk
 from regretlab.play.control import Control
-from regretlab.play.learning import FEWEST_RUNS, Findings, learn_tilts
+from regretlab.play.tilt_pilot import FEWEST_RUNS, Findings, learn_tilts
 from regretlab.running.bundles import Bundle
 from regretlab.running.dispatch import BUNDLES_PER_THREAD, TICK_SECONDS, OutOfTime, Workers
 from regretlab.running.progress import Progress
