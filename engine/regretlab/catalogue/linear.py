@@ -21,6 +21,7 @@ from regretlab_kernels.parameters import MAX_ARMS, Parameters, Real, Whole
 
 MAX_DIMENSION = 1000
 MAX_FEATURES = 10**6  # in a list or table of actions, and in the actions of one round
+LINEAR_KEYS = ("actions", "theta", "dimension", "contextual")
 SHAPES = ("sphere", "cube")
 
 _LARGEST = 1e50  # The square of a feature, divided by the least ridge, must stay finite.

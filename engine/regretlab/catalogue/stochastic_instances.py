@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, StrictBool, create_model, model_validator
 
 from regretlab.catalogue.entries import Instance, families
-from regretlab.catalogue.linear import Actions, Dimension, LinearMeans, Theta, bound_of
+from regretlab.catalogue.linear import LINEAR_KEYS, Actions, Dimension, LinearMeans, Theta, bound_of
 from regretlab.catalogue.means import AnyRandomMeans, Form, GivenMeans
 from regretlab.catalogue.means import decimal_gaps as decimal_gaps
 from regretlab_kernels.linear_bound import LinearBound
@@ -90,7 +90,7 @@ class Stochastic(Instance):
     @model_validator(mode="after")
     def _linear_keys(self) -> Self:
         if self.actions is None:
-            for name in filter(vars(self).get, ("theta", "dimension", "contextual")):
+            for name in filter(vars(self).get, LINEAR_KEYS):
                 raise ValueError(f"{name} goes with actions; give those, or remove it")
         elif "drift" in type(self).model_fields:
             raise ValueError("drift moves each mean by itself, and not along theta; remove it")

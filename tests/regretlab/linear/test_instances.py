@@ -10,6 +10,8 @@ import pytest
 
 import regretlab
 from regretlab import RegretlabError
+from regretlab.games.lookup import stochastic_instance
+from regretlab.store.manifest import EntryRecord
 from regretlab.sweep.grid import Grid
 from regretlab.sweep.sweep import Sweep
 from tests.kernels.linear.instances import FIVE_ACTIONS, SPHERE, THREE_ACTIONS, listed
@@ -210,3 +212,9 @@ def test_the_estimate_agrees_with_many_plain_runs(instance):
     assert pooled["tilted_runs"] == 400
     error = math.hypot(pooled["se"], many["se"])
     assert abs(pooled["mean"] - many["mean"]) < 4 * error < 0.3 * many["mean"]
+
+
+def test_an_older_folder_opens_whose_own_distribution_has_a_theta():
+    parameters = {"kind": "gamma", "means": [1.0, 0.5], "theta": 2.0, "code": "0a1b"}
+    record = EntryRecord("gamma(theta=2)", parameters, "", ("plug-in-0a1b.py",))
+    assert stochastic_instance(record).fixed_means == (1.0, 0.5)
