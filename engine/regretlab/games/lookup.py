@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.changing import with_options
 from regretlab.catalogue.entries import Instance
+from regretlab.catalogue.linear import LINEAR_KEYS
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic, family_model_without_theory
 from regretlab.common.checks import validated
@@ -24,6 +25,9 @@ def stochastic_instance(record: EntryRecord) -> Stochastic | None:
     if "code" in settings or record.name == "empirical":
         # Only the means are known without the files in inputs/.
         kind = family_model_without_theory()
+        # Up to 0.3.0, a user's distribution could have a number under any of these names.
+        if not isinstance(settings.get("actions"), list | str):
+            settings = {key: value for key, value in settings.items() if key not in LINEAR_KEYS}
     if kind is None or not issubclass(kind, Stochastic):
         return None
     model: Any = with_options(kind, settings)
