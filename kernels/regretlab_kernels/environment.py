@@ -37,7 +37,7 @@ def copy_out(out: np.ndarray, start: int, lanes: int, column: Column) -> None:
 
 
 class Environment(Declared):
-    """Pays the rewards, keeps the record of what happened, and says what regret that comes to.
+    """Pays the rewards, and keeps the record of what happened.
 
     A policy cannot read its state, except for columns that the policy declares as `Revealed`.
     """
@@ -86,17 +86,6 @@ class Environment(Declared):
 
     def report(self) -> Column:
         """A value for each arm, which is recorded at each checkpoint with the pulls and rewards."""
-        raise NotImplementedError
-
-    @classmethod
-    def regret(
-        cls, pulls: np.ndarray, rewards: np.ndarray, reports: np.ndarray, values: dict[str, Any]
-    ) -> np.ndarray:
-        """The regret up to each checkpoint, from records whose last axis is the arm.
-
-        With a checkpoint after every round, its differences are each round's regret. `values` are
-        the environment's parameters.
-        """
         raise NotImplementedError
 
     @classmethod

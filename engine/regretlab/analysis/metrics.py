@@ -8,9 +8,7 @@ import numpy as np
 
 from regretlab.analysis.expectation import expectations, means
 from regretlab.analysis.pooling import RARE_RUNS
-from regretlab.analysis.quantiles import quantiles
-from regretlab.analysis.reading import read_blocks
-from regretlab.analysis.selection import runs_by_horizon
+from regretlab.analysis.quantiles import quantiles, run_values
 from regretlab.analysis.slope import MARKS, has_slope, slope
 from regretlab.analysis.summary import MAX_VALUES_IN_MEMORY
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix, binomial_interval
@@ -99,18 +97,6 @@ def run_quantiles(
         values, counts = run_values(results, cell.at(cell.horizons[start : start + step]), column)
         parts.append(quantiles(values, counts, levels))
     return np.concatenate(parts).T
-
-
-def run_values(results: StoredRows, cell: CellRecord, column: str) -> tuple[Matrix, list[int]]:
-    """A row for each horizon, which starts with the runs' values, and how many each row has."""
-    most = max(runs_by_horizon(results, cell).values())
-    values, counts = np.full((len(cell.horizons), most), np.nan), [0] * len(cell.horizons)
-    for block in read_blocks(results, cell, [column]):
-        for index, row in zip(block.horizon_indices.tolist(), block.columns[column], strict=True):
-            row = row[~np.isnan(row)]
-            values[index, counts[index] : counts[index] + len(row)] = row
-            counts[index] += len(row)
-    return values, counts
 
 
 def _per_round(results: StoredRows, cell: CellRecord, column: str) -> list[Point]:

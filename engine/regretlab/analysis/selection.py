@@ -14,7 +14,7 @@ from regretlab.games.lookup import (
 )
 from regretlab.store.folder import Folder
 from regretlab.store.manifest import CellRecord
-from regretlab.store.stored import Horizons, Labels, StoredRows, in_folder
+from regretlab.store.stored import Horizons, Labels, StoredRows, in_folder, runs_by_horizon
 from regretlab.tables.digits import number
 
 Source = StoredRows | str | PathLike[str]
@@ -87,14 +87,6 @@ def _why_unreached(cell: CellRecord) -> str | None:
         return None
     amount = f"under {MIN_TILTED_RUNS}" if count else "no"
     return f"there are {amount} tilted runs; run the sweep with tilted_runs = 1024 to add them"
-
-
-def runs_by_horizon(results: StoredRows, cell: CellRecord) -> dict[int, int]:
-    """How many runs are stored at each horizon that has any."""
-    runs: Counter[int] = Counter()
-    for block in results.blocks(cell, ()):
-        runs.update(dict.fromkeys(block.horizons, len(block.runs)))
-    return dict(sorted(runs.items()))
 
 
 def cells_with_rows(results: StoredRows) -> list[CellRecord]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -11,23 +12,16 @@ from regretlab.analysis.columns import chosen, with_parameters
 from regretlab.analysis.expectation import means
 from regretlab.analysis.pivot import mean_table
 from regretlab.analysis.pooling import RARE_RUNS, RARE_RUNS_MEANING, Pool
-from regretlab.analysis.quantiles import quantiles
+from regretlab.analysis.quantiles import quantiles, run_values
 from regretlab.analysis.reading import read_blocks
-from regretlab.analysis.selection import (
-    Source,
-    cells_with_rows,
-    general_notes,
-    runs_by_horizon,
-    selected,
-)
+from regretlab.analysis.selection import Source, cells_with_rows, general_notes, selected
 from regretlab.analysis.tails import chances_above
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Moments
 from regretlab.errors import RegretlabError
 from regretlab.games import game_of
-from regretlab.games.base import LoadedBlock
 from regretlab.store.manifest import CellRecord
-from regretlab.store.stored import Horizons, Labels, StoredRows
+from regretlab.store.stored import Horizons, Labels, StoredRows, runs_by_horizon
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number
 from regretlab.tables.table import Row
@@ -141,72 +135,35 @@ def _cell_rows(results: StoredRows, cell: CellRecord, above: float | None) -> li
     rows = []
     for start in range(0, len(horizons), per_pass):
         part = cell.at(horizons[start : start + per_pass])
-        rows += _read_rows(results, part, [runs[horizon] for horizon in part.horizons], above)
+        rows += _read_rows(results, part, runs, above)
     return rows
 
 
 def _read_rows(
-    results: StoredRows, cell: CellRecord, runs: list[int], above: float | None
+    results: StoredRows, cell: CellRecord, runs: dict[int, int], above: float | None
 ) -> list[Row]:
-    """The cell's rows of the summary, from one pass over its blocks."""
-    accumulators = [_Regret(results, cell, runs, above), *game_of(cell).accumulators(cell)]
-    for block in read_blocks(results, cell, [name for a in accumulators for name in a.columns]):
-        for accumulator in accumulators:
-            accumulator.add(block)
-    rows: list[Row] = [
-        {"instance": cell.instance.label, "policy": cell.policy.label, "horizon": horizon}
-        for horizon in cell.horizons
-    ]
-    for accumulator in accumulators:
-        for row, keys in zip(rows, accumulator.rows(), strict=True):
-            row |= keys
+    """It holds every run's regret at these horizons, because exact quantiles need them all."""
+    game, pool = game_of(cell), Pool(results, cell)
+    regrets, counts = run_values(results, cell, "regret")
+    estimates = means(results, cell, pool=pool)
+    sample = Moments(len(estimates)).add(regrets).estimates()
+    chances: list[Row] = [{}] * len(estimates)
+    if above is not None:
+        chances = chances_above(results, cell, above, np.array([bool(each.se) for each in sample]))
+    levels = quantiles(regrets, counts, list(QUANTILES.values())).tolist()
+    rows = game.summary_rows(cell, partial(read_blocks, results, cell))
+    for index, (horizon, estimate) in enumerate(zip(cell.horizons, estimates, strict=True)):
+        share, dominated = float(pool.shares[index]), estimate.dominated and game.score == "regret"
+        values = levels[index] if estimate.runs else [None] * len(QUANTILES)
+        rows[index] = (
+            {"instance": cell.instance.label, "policy": cell.policy.label, "horizon": horizon}
+            | estimate.as_row("mean")
+            | {"runs": runs[horizon], "tilted_runs": int(pool.tilted_runs[index])}
+            | {"sample_mean": sample[index].mean}
+            | {"rare_share": None if math.isnan(share) else share}
+            | dict(zip(QUANTILES, values, strict=True))
+            | chances[index]
+            | {"note": "; ".join(filter(None, [pool.note(index), DOMINATED * dominated]))}
+            | rows[index]
+        )
     return rows
-
-
-class _Regret:
-    """The mean and quantiles of regret. It keeps every run, because exact quantiles need them."""
-
-    columns: tuple[str, ...] = ("regret",)
-
-    def __init__(
-        self, results: StoredRows, cell: CellRecord, runs: list[int], above: float | None
-    ) -> None:
-        self._results, self._cell, self._runs, self._above = results, cell, runs, above
-        self._values = np.full((len(runs), max(runs)), np.nan)
-        self._filled = [0] * len(runs)
-
-    def add(self, block: LoadedBlock) -> None:
-        indices = block.horizon_indices.tolist()
-        for index, regret in zip(indices, block.columns["regret"], strict=True):
-            if game_of(self._cell).null_if_capped:  # a capped run has no regret
-                regret = regret[~np.isnan(regret)]
-            start = self._filled[index]
-            self._filled[index] += len(regret)
-            self._values[index, start : self._filled[index]] = regret
-
-    def rows(self) -> list[Row]:
-        results, cell = self._results, self._cell
-        pool = Pool(results, cell)
-        estimates = means(results, cell, pool=pool)
-        sample = Moments(len(estimates)).add(self._values).estimates()
-        chances: list[Row] = [{}] * len(estimates)
-        if self._above is not None:
-            varies = np.array([bool(each.se) for each in sample])
-            chances = chances_above(results, cell, self._above, varies)
-        levels = quantiles(self._values, self._filled, list(QUANTILES.values())).tolist()
-        rows = []
-        for index, (estimate, values) in enumerate(zip(estimates, levels, strict=True)):
-            share = float(pool.shares[index])
-            dominated = estimate.dominated and game_of(self._cell).score == "regret"
-            rows.append(
-                estimate.as_row("mean")
-                | {"runs": self._runs[index], "tilted_runs": int(pool.tilted_runs[index])}
-                | {"sample_mean": sample[index].mean}
-                | {"rare_share": None if math.isnan(share) else share}
-                | dict(
-                    zip(QUANTILES, values if estimate.runs else [None] * len(values), strict=True)
-                )
-                | chances[index]
-                | {"note": "; ".join(filter(None, [pool.note(index), DOMINATED * dominated]))}
-            )
-        return rows

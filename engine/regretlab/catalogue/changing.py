@@ -14,7 +14,8 @@ import numpy as np
 from pydantic import Field, create_model, field_validator, model_validator
 
 from regretlab.catalogue.entries import Instance
-from regretlab.catalogue.stochastic_instances import FORMS, Stochastic, decimal_gaps
+from regretlab.catalogue.means import decimal_gaps
+from regretlab.catalogue.stochastic_instances import FORMS, Stochastic
 from regretlab.errors import RegretlabError
 from regretlab_kernels.parameters import MAX_HORIZON, Moderate, Whole
 

@@ -159,11 +159,6 @@ class Instance(Entry):
         """The keys that play a stored instance again, from its copy in the result folder."""
         raise NotImplementedError
 
-    def regret(self, totals: Any, horizon: int) -> "np.ndarray":
-        """The regret at each checkpoint of each run, from what a kernel recorded."""
-        values = self.environment_values(horizon)
-        return self.environment.regret(totals.pulls, totals.rewards, totals.reports, values)
-
     def refusal(self, horizons: Sequence[int]) -> str | None:
         """Why it cannot be played to these horizons, with the remedy."""
         return None

@@ -189,8 +189,7 @@ class LinearMeans:
 
     def environment_values(self) -> dict[str, Any]:
         drawn = self.theta if isinstance(self.theta, DrawnTheta) else None
-        gaps = {"gaps": decimal_gaps(self.means)} if self.means else {}
-        return gaps | {
+        return {
             "listed_actions": self.table,
             "listed_means": np.array(self.listed_means, float),
             "on_sphere": self.actions == "sphere",

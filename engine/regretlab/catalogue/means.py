@@ -1,10 +1,15 @@
-"""The forms in which a stochastic instance gives its means. `linear.py` has one more."""
+"""The forms in which a stochastic instance gives its means. `linear.py` has one more.
+
+Each form has the same members. `means` is None unless the means are the same in every run and
+round. `range` has the least and the greatest mean that an arm can have. `typical` represents drawn
+means by evenly spaced quantiles, best first.
+"""
 
 import math
 from collections.abc import Sequence
 from decimal import Decimal
 from statistics import NormalDist
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -15,24 +20,6 @@ from regretlab_kernels.parameters import Moderate, Parameters, Real, Spread
 _RANDOM_KEYS = "give low and high (uniform), mean and sd (normal), or a and b (Beta)"
 
 BetaShape = Annotated[Real, Field(ge=1e-6, le=1e12)]
-
-
-class Form(Protocol):
-    @property
-    def means(self) -> Sequence[float] | None:
-        """The means, if they are the same in every run and round."""
-
-    @property
-    def range(self) -> tuple[float, float]:
-        """The least and the greatest mean that an arm can have."""
-
-    @property
-    def environment(self) -> Any: ...
-
-    def environment_values(self) -> dict[str, Any]: ...
-
-    def typical(self, arms: int) -> Sequence[float]:
-        """The means. Drawn ones are represented by evenly spaced quantiles, best first."""
 
 
 class GivenMeans(NamedTuple):
@@ -49,7 +36,7 @@ class GivenMeans(NamedTuple):
         return FixedMeans
 
     def environment_values(self) -> dict[str, Any]:
-        return {"means": np.array(self.means), "gaps": decimal_gaps(self.means)}
+        return {"means": np.array(self.means)}
 
     def typical(self, arms: int) -> Sequence[float]:
         return self.means

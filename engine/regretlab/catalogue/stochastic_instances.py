@@ -13,8 +13,7 @@ from pydantic import BeforeValidator, Field, StrictBool, create_model, model_val
 
 from regretlab.catalogue.entries import Instance, families
 from regretlab.catalogue.linear import LINEAR_KEYS, Actions, Dimension, LinearMeans, Theta, bound_of
-from regretlab.catalogue.means import AnyRandomMeans, Form, GivenMeans
-from regretlab.catalogue.means import decimal_gaps as decimal_gaps
+from regretlab.catalogue.means import AnyRandomMeans, GivenMeans, RandomMeans
 from regretlab_kernels.linear_bound import LinearBound
 from regretlab_kernels.parameters import (
     MAX_ARMS,
@@ -142,7 +141,7 @@ class Stochastic(Instance):
         """The gap that the user asked for, or 0 if the means are given in another form."""
         return self.gap or (self.gap_scale or 0) * math.sqrt(self.size / horizon)
 
-    def form_at(self, horizon: int) -> Form:
+    def form_at(self, horizon: int) -> GivenMeans | RandomMeans | LinearMeans:
         if self.actions is not None:
             return self._linear
         if self.best is None:
@@ -208,10 +207,6 @@ class Stochastic(Instance):
             return super().seeding()
         digest = hashlib.sha256(self._linear.table.tobytes()).hexdigest()
         return self.model_copy(update={"actions": digest}).seeding()
-
-    def gaps(self, totals: Any, horizon: int) -> np.ndarray:
-        """Each arm's gap. Where each run draws its own means, the shape is that of the totals."""
-        return self.environment.gaps(totals.reports, self.environment_values(horizon))
 
     def refusal(self, horizons: Sequence[int]) -> str | None:
         if refusal := self.family.refusal(self.size):

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import mean_pulls
-from regretlab.analysis.metrics import run_values
+from regretlab.analysis.quantiles import run_values
 from regretlab.analysis.selection import cells_with_rows
 from regretlab.analysis.tails import survival
 from regretlab.errors import RegretlabError

@@ -5,7 +5,7 @@ from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import means
-from regretlab.analysis.metrics import run_values
+from regretlab.analysis.quantiles import run_values
 from regretlab.figures import style
 from regretlab.figures.chart import by_instance
 from regretlab.figures.options import Options

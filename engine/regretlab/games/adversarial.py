@@ -4,7 +4,7 @@ from typing import Any
 
 from regretlab.catalogue.cell import Cell
 from regretlab.catalogue.means import decimal_gaps
-from regretlab.games.bandit import BanditGame, pull_columns
+from regretlab.games.bandit import BanditGame, pull_columns, regret_of
 from regretlab.games.base import Totals
 
 
@@ -18,5 +18,5 @@ class Adversarial(BanditGame):
 
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:
         adversary: Any = cell.instance
-        regret = adversary.regret(totals, cell.horizons[-1])
+        regret = regret_of(cell, totals)
         return pull_columns(totals, decimal_gaps(adversary.expected_rewards)) | {"regret": regret}

@@ -1,13 +1,15 @@
 """What the games with arms share: gaps, per-arm columns, mean pulls and trace lines."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
 
 from regretlab.catalogue.cell import Cell
+from regretlab.catalogue.means import decimal_gaps
 from regretlab.common.estimates import Matrix
-from regretlab.games.base import MEAN_REGRET, Accumulator, Game, LoadedBlock, Totals
+from regretlab.games.base import MEAN_REGRET, Game, LoadedBlock, Read, Totals
 from regretlab.games.lookup import has_random_means
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import TableColumn
@@ -21,8 +23,14 @@ class BanditGame(Game):
         TableColumn("pulls", "mean pulls"),
     )
 
-    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
-        return [MeanPulls(cell)] if cell.per_arm else []
+    def summary_rows(self, cell: CellRecord, read: Read) -> list[Row]:
+        if not cell.per_arm:
+            return [{} for _ in cell.horizons]
+        sums, runs = np.zeros((len(cell.horizons), cell.arms)), np.zeros((len(cell.horizons), 1))
+        for block in read(pulls_columns(cell)):
+            sums[block.horizon_indices] += np.ones(len(block.runs)) @ comparable_pulls(block)
+            runs[block.horizon_indices] += len(block.runs)
+        return [{"pulls": pulls} for pulls in (sums / runs).tolist()]
 
     def summary_notes(self, cells: Sequence[CellRecord], rows: Sequence[Row]) -> list[str]:
         if any(cell.per_arm and has_random_means(cell) for cell in cells):
@@ -70,12 +78,20 @@ def regret_of(cell: Cell, totals: Totals) -> np.ndarray:
     """The regret of a bandit policy, by checkpoint and run."""
     if cell.instance.means_move:
         return totals.extras[:, REGRET].sum(axis=-1)
-    return cell.instance.regret(totals, cell.horizons[-1])
+    if cell.game == "adversarial":
+        return totals.reports.max(axis=-1) - totals.rewards.sum(axis=-1)
+    # The rounding of a matrix product could depend on the size of the task.
+    gaps, arms = gaps_of(cell, totals), cell.instance.size
+    if arms > 8:
+        return (totals.pulls * gaps).sum(axis=-1)
+    return reduce(np.add, (totals.pulls[..., k] * gaps[..., k] for k in range(arms)))
 
 
 def gaps_of(cell: Cell, totals: Totals) -> np.ndarray:
-    instance: Any = cell.instance
-    return instance.gaps(totals, cell.horizons[-1])
+    """Each arm's gap. Where each run draws its own means, the shape is that of the totals."""
+    if means := cell.instance.means_at(cell.horizons[-1]):
+        return decimal_gaps(means)
+    return totals.reports.max(axis=-1, keepdims=True) - totals.reports
 
 
 def arm_columns(totals: Totals, gaps: np.ndarray) -> dict[str, Any]:
@@ -109,17 +125,3 @@ def comparable_pulls(block: LoadedBlock) -> Matrix:
     if "means" not in block.columns:
         return pulls
     return np.take_along_axis(pulls, np.argsort(-block.columns["means"], kind="stable"), axis=2)
-
-
-class MeanPulls:
-    def __init__(self, cell: CellRecord) -> None:
-        self.columns = pulls_columns(cell)
-        self._sums = np.zeros((len(cell.horizons), cell.arms))
-        self._runs = np.zeros((len(cell.horizons), 1))
-
-    def add(self, block: LoadedBlock) -> None:
-        self._sums[block.horizon_indices] += np.ones(len(block.runs)) @ comparable_pulls(block)
-        self._runs[block.horizon_indices] += len(block.runs)
-
-    def rows(self) -> list[Row]:
-        return [{"pulls": pulls} for pulls in (self._sums / self._runs).tolist()]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,26 +16,14 @@ from regretlab_kernels.parameters import GameName
 MEAN_REGRET = TableColumn("mean", "regret ± se", error="se")
 
 
-class Totals(Protocol):
-    """What a kernel returns. Each array has the shape (checkpoint, run, arm)."""
+class Totals(NamedTuple):
+    """What a kernel records. Each array is shaped (checkpoint, run, arm)."""
 
-    @property
-    def pulls(self) -> np.ndarray: ...
-
-    @property
-    def rewards(self) -> np.ndarray: ...
-
-    @property
-    def reports(self) -> np.ndarray:
-        """The drawn means, every arm's total reward, or every expert's mistakes."""
-
-    @property
-    def scores(self) -> np.ndarray:
-        """The policy's score for each arm in the last round, if that was asked for."""
-
-    @property
-    def extras(self) -> np.ndarray:
-        """Further records, which `regretlab_kernels` numbers along an axis after the first."""
+    pulls: np.ndarray
+    rewards: np.ndarray
+    reports: np.ndarray  # the drawn means, every arm's total reward, or every expert's mistakes
+    scores: np.ndarray  # the policy's scores in the last round, if they were asked for
+    extras: np.ndarray = np.empty((0, 0, 0, 0))  # shaped (checkpoint, record, run, arm)
 
 
 class LoadedBlock(NamedTuple):
@@ -46,15 +34,7 @@ class LoadedBlock(NamedTuple):
     columns: dict[str, Matrix]  # a per-arm column has the arm as a third axis
 
 
-class Accumulator(Protocol):
-    """Computes some keys of a cell's summary, one block at a time."""
-
-    columns: tuple[str, ...]  # the stored columns that it needs
-
-    def add(self, block: LoadedBlock) -> None: ...
-
-    def rows(self) -> list[Row]:
-        """One row for each of the cell's horizons."""
+Read = Callable[[Sequence[str]], Iterator[LoadedBlock]]  # It reads these columns of one cell.
 
 
 class Constants(NamedTuple):
@@ -84,8 +64,8 @@ class Game(ABC):
         """The game's own columns of the rows, regret among them, by horizon and run."""
 
     @abstractmethod
-    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
-        """What computes the keys of the summary that are not about regret."""
+    def summary_rows(self, cell: CellRecord, read: Read) -> list[Row]:
+        """For each of the cell's horizons, the keys of the summary that are not about regret."""
 
     def summary_notes(self, cells: Sequence[CellRecord], rows: Sequence[Row]) -> list[str]:
         """What a reader must know about these cells' rows of the summary."""

@@ -11,7 +11,7 @@ import numpy as np
 from regretlab.catalogue.cell import Cell
 from regretlab.common.estimates import Moments, binomial_interval
 from regretlab.games.bandit import BanditGame, arm_columns, gaps_of
-from regretlab.games.base import Accumulator, LoadedBlock, Totals
+from regretlab.games.base import Read, Totals
 from regretlab.games.lookup import built_in_policy, stochastic_instance
 from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.tables import TableColumn
@@ -67,8 +67,29 @@ class BestArm(BanditGame):
             "at the horizon. Keep that small, or use a policy with an epsilon, such as racing."
         )
 
-    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
-        return [*super().accumulators(cell), SamplesAndErrors(cell)]
+    def summary_rows(self, cell: CellRecord, read: Read) -> list[Row]:
+        samples, counts = Moments(len(cell.horizons)), np.zeros((2, len(cell.horizons)), int)
+        for indices, _, columns in read(("samples", "correct")):
+            samples.add(columns["samples"], indices)
+            counts[0, indices] += (columns["correct"] == 0).sum(axis=1)
+            counts[1, indices] += np.isnan(columns["correct"]).sum(axis=1)
+        policy, rows = built_in_policy(cell.policy), super().summary_rows(cell, read)
+        by_horizon = zip(rows, cell.horizons, samples.estimates(), *counts.tolist(), strict=True)
+        for row, horizon, estimate, wrong, capped in by_horizon:
+            stopped = estimate.runs - capped
+            low, high = binomial_interval(wrong, stopped) if stopped else (None, None)
+            row |= {
+                "samples": estimate.mean,
+                "samples_se": estimate.se,
+                "sample_scale": policy and policy.call("sample_scale", arms=cell.arms),
+                "error_rate": wrong / stopped if stopped else None,
+                "error_low": low,
+                "error_high": high,
+                "delta": cell.policy.parameters.get("delta"),
+                "capped": capped,
+                **_lower_bound(cell, horizon),
+            }
+        return rows
 
     def summary_notes(self, cells: Sequence[CellRecord], rows: Sequence[Row]) -> list[str]:
         notes = super().summary_notes(cells, rows)
@@ -136,53 +157,14 @@ def _characteristic_time(record: EntryRecord, horizon: int) -> float | None:
     return None if math.isnan(time) else time
 
 
-class SamplesAndErrors:
-    columns: tuple[str, ...] = ("samples", "correct")
+def _lower_bound(cell: CellRecord, horizon: int) -> Row:
+    """The bound on the samples of a policy that must name a best arm with confidence 1 − δ."""
+    from regretlab_kernels.allocation import sample_bound
 
-    def __init__(self, cell: CellRecord) -> None:
-        self._cell = cell
-        self._samples = Moments(len(cell.horizons))
-        self._wrong, self._capped = np.zeros((2, len(cell.horizons)), int)
-
-    def add(self, block: LoadedBlock) -> None:
-        indices, _, columns = block
-        self._samples.add(columns["samples"], indices)
-        self._wrong[indices] += (columns["correct"] == 0).sum(axis=1)
-        self._capped[indices] += np.isnan(columns["correct"]).sum(axis=1)
-
-    def rows(self) -> list[Row]:
-        policy = built_in_policy(self._cell.policy)
-        by_horizon = self._samples.estimates(), self._wrong.tolist(), self._capped.tolist()
-        rows = []
-        for horizon, estimate, wrong, capped in zip(self._cell.horizons, *by_horizon, strict=True):
-            stopped = estimate.runs - capped
-            low, high = binomial_interval(wrong, stopped) if stopped else (None, None)
-            rows.append(
-                {
-                    "samples": estimate.mean,
-                    "samples_se": estimate.se,
-                    "sample_scale": policy and policy.call("sample_scale", arms=self._cell.arms),
-                    "error_rate": wrong / stopped if stopped else None,
-                    "error_low": low,
-                    "error_high": high,
-                    "delta": self._cell.policy.parameters.get("delta"),
-                    "capped": capped,
-                }
-                | self._lower_bound(horizon)
-            )
-        return rows
-
-    def _lower_bound(self, horizon: int) -> Row:
-        """The bound on the samples of a policy that must name a best arm with confidence 1 − δ."""
-        from regretlab_kernels.allocation import sample_bound
-
-        cell, parameters = self._cell, self._cell.policy.parameters
-        time = bound = None
-        if cell.game == "best-arm" and "epsilon" not in parameters:
-            instance = stochastic_instance(cell.instance)
-            time = _characteristic_time(
-                cell.instance, horizon if instance and instance.tuned else 1
-            )
-        if time is not None and 0 < parameters.get("delta", 0) < 1:
-            bound = sample_bound(time, parameters["delta"])
-        return {"characteristic_time": time, "sample_bound": bound}
+    parameters, time, bound = cell.policy.parameters, None, None
+    if cell.game == "best-arm" and "epsilon" not in parameters:
+        instance = stochastic_instance(cell.instance)
+        time = _characteristic_time(cell.instance, horizon if instance and instance.tuned else 1)
+    if time is not None and 0 < parameters.get("delta", 0) < 1:
+        bound = sample_bound(time, parameters["delta"])
+    return {"characteristic_time": time, "sample_bound": bound}

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from regretlab.catalogue.cell import Cell
 from regretlab.common.estimates import Matrix, Moments
-from regretlab.games.base import MEAN_REGRET, Accumulator, Game, LoadedBlock, Totals
+from regretlab.games.base import MEAN_REGRET, Game, Read, Totals
 from regretlab.games.lookup import built_in_policy
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import TableColumn
@@ -32,11 +32,38 @@ class Experts(Game):
     def columns(self, cell: Cell, totals: Totals) -> dict[str, Any]:
         # The kernel counts each round as a pull of arm 0, which pays 1 for a right decision.
         mistakes = totals.pulls[..., 0] - totals.rewards[..., 0]
-        regret = cell.instance.regret(totals, cell.horizons[-1])
-        return {"regret": regret, "mistakes": mistakes, "best_mistakes": mistakes - regret}
+        best = totals.reports.min(axis=-1)
+        return {"regret": mistakes - best, "mistakes": mistakes, "best_mistakes": best}
 
-    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
-        return [Mistakes(cell)]
+    def summary_rows(self, cell: CellRecord, read: Read) -> list[Row]:
+        """The mean mistakes and the worst run, each beside the policy's guarantee."""
+        moments, best_sums = Moments(len(cell.horizons)), np.zeros(len(cell.horizons))
+        worst = [(-1, 0, 0)] * len(cell.horizons)  # the mistakes, the run, and the best expert's
+        for indices, runs, columns in read(("mistakes", "best_mistakes")):
+            mistakes, best = columns["mistakes"], columns["best_mistakes"]
+            moments.add(mistakes, indices)
+            best_sums[indices] += best.sum(axis=1)
+            for index, own, experts in zip(indices, mistakes, best, strict=True):
+                if own[run := int(own.argmax())] > worst[index][0]:
+                    worst[index] = int(own[run]), runs[run], int(experts[run])
+        policy = built_in_policy(cell.policy)
+        in_every_run = policy and not getattr(policy.declared, "randomised", True)
+        by_horizon = zip(moments.estimates(), best_sums.tolist(), worst, strict=True)
+        return [
+            {
+                "mistakes": estimate.mean,
+                "mistakes_se": estimate.se,
+                "best_mistakes": best_sum / estimate.runs,
+                # A guarantee is linear in the best expert's mistakes, so it holds for their mean.
+                "guarantee": _guarantee(policy, cell.arms, best_sum / estimate.runs),
+                "worst_run": run,
+                "worst_mistakes": most,
+                "worst_guarantee": _guarantee(policy, cell.arms, its_best)
+                if in_every_run
+                else None,
+            }
+            for estimate, best_sum, (most, run, its_best) in by_horizon
+        ]
 
     def guaranteed_regret(self, cell: CellRecord, mean_of: Callable[[str], Matrix]) -> Any:
         best = mean_of("best_mistakes")
@@ -78,50 +105,3 @@ class Experts(Game):
 def _guarantee(policy: Any, experts: int, best_mistakes: Any) -> Any:
     """The most mistakes that the policy can make, or None if it has no such bound."""
     return policy and policy.call("guarantee", experts=experts, best_mistakes=best_mistakes)
-
-
-class _WorstRun(NamedTuple):
-    mistakes: int = -1
-    run: int = 0
-    best_mistakes: int = 0
-
-
-class Mistakes:
-    """The mean mistakes and the worst run, each beside the policy's guarantee."""
-
-    columns: tuple[str, ...] = ("mistakes", "best_mistakes")
-
-    def __init__(self, cell: CellRecord) -> None:
-        self._cell = cell
-        self._mistakes = Moments(len(cell.horizons))
-        self._best_sums = np.zeros(len(cell.horizons))
-        self._worst = [_WorstRun()] * len(cell.horizons)
-
-    def add(self, block: LoadedBlock) -> None:
-        indices, runs, columns = block
-        mistakes, best = columns["mistakes"], columns["best_mistakes"]
-        self._mistakes.add(mistakes, indices)
-        self._best_sums[indices] += best.sum(axis=1)
-        for index, own, experts in zip(indices, mistakes, best, strict=True):
-            if own[run := int(own.argmax())] > self._worst[index].mistakes:
-                self._worst[index] = _WorstRun(int(own[run]), runs[run], int(experts[run]))
-
-    def rows(self) -> list[Row]:
-        policy, experts = built_in_policy(self._cell.policy), self._cell.arms
-        in_every_run = policy and not getattr(policy.declared, "randomised", True)
-        by_horizon = self._mistakes.estimates(), self._best_sums.tolist(), self._worst
-        return [
-            {
-                "mistakes": estimate.mean,
-                "mistakes_se": estimate.se,
-                "best_mistakes": best_sum / estimate.runs,
-                # A guarantee is linear in the best expert's mistakes, so it holds for their mean.
-                "guarantee": _guarantee(policy, experts, best_sum / estimate.runs),
-                "worst_run": worst.run,
-                "worst_mistakes": worst.mistakes,
-                "worst_guarantee": (
-                    _guarantee(policy, experts, worst.best_mistakes) if in_every_run else None
-                ),
-            }
-            for estimate, best_sum, worst in zip(*by_horizon, strict=True)
-        ]

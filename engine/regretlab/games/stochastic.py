@@ -5,26 +5,13 @@ from typing import Any
 
 from regretlab.catalogue.cell import Cell
 from regretlab.games.bandit import BanditGame, arm_columns, gaps_of, regret_of
-from regretlab.games.base import Accumulator, Constants, LoadedBlock, Totals
+from regretlab.games.base import Constants, Read, Totals
 from regretlab.games.lookup import built_in_policy, fixed_means, stochastic_instance
 from regretlab.store.manifest import CellRecord
 from regretlab.tables import TableColumn
 from regretlab.tables.table import Row
 from regretlab_kernels import OPTIMAL_PULLS
 from regretlab_kernels.asymptotics import complexity, lai_robbins
-
-
-class _LinearBound:
-    columns: tuple[str, ...] = ()
-
-    def __init__(self, cell: CellRecord, constants: Constants) -> None:
-        self._rows = [{"linear_bound": constants.linear_bound} for _ in cell.horizons]
-
-    def add(self, block: LoadedBlock) -> None:
-        """The bound does not depend on the runs."""
-
-    def rows(self) -> list[Row]:
-        return self._rows
 
 
 class StochasticGame(BanditGame):
@@ -51,10 +38,10 @@ class StochasticGame(BanditGame):
                 line["means"] = totals.reports[index, 0].tolist()
             yield line
 
-    def accumulators(self, cell: CellRecord) -> list[Accumulator]:
+    def summary_rows(self, cell: CellRecord, read: Read) -> list[Row]:
         is_linear = "actions" in cell.instance.parameters
-        own = [_LinearBound(cell, self.constants(cell))] if is_linear else []
-        return [*super().accumulators(cell), *own]
+        own = {"linear_bound": self.constants(cell).linear_bound} if is_linear else {}
+        return [row | own for row in super().summary_rows(cell, read)]
 
     def constants(self, cell: CellRecord) -> Constants:
         instance, policy = stochastic_instance(cell.instance), built_in_policy(cell.policy)

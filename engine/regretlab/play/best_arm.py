@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from regretlab.catalogue.cell import Cell
+from regretlab.games.base import Totals
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.control import Control
-from regretlab.play.kernels import Request, Totals
+from regretlab.play.kernels import Request
 
 
 def sample(cell: Cell, runs: range, horizons: Sequence[int], control: Control) -> Totals:

@@ -15,6 +15,7 @@ from regretlab.catalogue.entries import Entry
 from regretlab.catalogue.stochastic_instances import swap_with_first
 from regretlab.common.messages import size
 from regretlab.errors import RegretlabError
+from regretlab.games.base import Totals
 from regretlab.play.control import Control
 from regretlab.play.feedback import explaining_faults, feedback_setup
 from regretlab_kernels import EXTRAS, OPTIMAL_PULLS
@@ -22,16 +23,6 @@ from regretlab_kernels.parameters import call_by_name
 
 _MOST_BUFFER_VALUES = 2**22  # for one run. With a vector of runs, that is half a gigabyte.
 _compiled: dict[str, tuple[Any, Callable[..., None]]] = {}
-
-
-class Totals(NamedTuple):
-    """What a kernel records. Each array is shaped (checkpoint, run, arm)."""
-
-    pulls: np.ndarray
-    rewards: np.ndarray
-    reports: np.ndarray  # the environment's report, unless the instance has fixed means
-    scores: np.ndarray  # the policy's scores in the last round, if they were asked for
-    extras: np.ndarray = np.empty((0, 0, 0, 0))  # shaped (checkpoint, record, run, arm)
 
 
 class Tilting(NamedTuple):

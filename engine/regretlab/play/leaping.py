@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from regretlab.catalogue.cell import Cell
+from regretlab.games.base import Totals
 from regretlab.play.control import Control
-from regretlab.play.kernels import NO_TILTS, Request, Tilting, Totals
+from regretlab.play.kernels import NO_TILTS, Request, Tilting
 from regretlab.play.route import route
 from regretlab.play.stepping import step
 

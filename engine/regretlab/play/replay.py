@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from regretlab.catalogue.cell import Cell
+from regretlab.games.base import Totals
 from regretlab.play.control import Control
-from regretlab.play.kernels import Request, Totals
+from regretlab.play.kernels import Request
 from regretlab.play.stepping import width_for
 
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)

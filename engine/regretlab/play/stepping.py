@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from regretlab.catalogue.cell import Cell
+from regretlab.games.base import Totals
 from regretlab.play.control import Control
-from regretlab.play.kernels import NO_TILTS, Request, Tilting, Totals
+from regretlab.play.kernels import NO_TILTS, Request, Tilting
 
 FEWEST_RUNS_FOR_LANES = 3
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from regretlab.catalogue.cell import Cell, Task
 from regretlab.games import game_of
+from regretlab.games.base import Totals
 from regretlab.play.best_arm import sample
 from regretlab.play.control import Control
-from regretlab.play.kernels import Totals
 from regretlab.play.leaping import step_then_leap
 from regretlab.play.route import route
 from regretlab.play.stepping import step

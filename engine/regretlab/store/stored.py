@@ -1,5 +1,6 @@
 """Stored rows, with the records that say what they mean."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -280,11 +281,7 @@ class StoredRows:
         >>> results.rows
         128
         """
-        return sum(
-            len(stored.piece.runs) * len(set(cell.horizons).intersection(stored.piece.horizons))
-            for cell in self.cells
-            for stored in self._inventory.of(cell.key)
-        )
+        return sum(sum(runs_by_horizon(self, cell).values()) for cell in self.cells)
 
     def missing(self) -> list[Missing]:
         """List the rows that the sweep asked for and that are not stored.
@@ -412,6 +409,14 @@ def in_folder(kind: type[Rows], folder: Folder) -> Rows:
 
 
 _cached_parameters = lru_cache(maxsize=2)(parameters)  # A figure asks once for each of its points.
+
+
+def runs_by_horizon(results: StoredRows, cell: CellRecord) -> dict[int, int]:
+    """How many runs are stored at each horizon that has any."""
+    runs: Counter[int] = Counter()
+    for piece, _, _ in results._inventory.of(cell.key):
+        runs.update(dict.fromkeys(piece.horizons, len(piece.runs)))
+    return {horizon: runs[horizon] for horizon in cell.horizons if runs[horizon]}
 
 
 def parameters_of(results: StoredRows) -> list[StoredParameter]:

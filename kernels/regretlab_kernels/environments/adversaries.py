@@ -34,12 +34,6 @@ class Adversary(Environment):
     def report(self) -> Column:
         return self.arm_totals
 
-    @classmethod
-    def regret(
-        cls, pulls: np.ndarray, rewards: np.ndarray, reports: np.ndarray, values: dict[str, Any]
-    ) -> np.ndarray:
-        return reports.max(axis=-1) - rewards.sum(axis=-1)
-
 
 class _Flipping(Adversary):
     flips: PerArm

@@ -30,12 +30,6 @@ class Experts(Environment):
     def report(self) -> Column:
         return self.mistakes
 
-    @classmethod
-    def regret(
-        cls, pulls: np.ndarray, rewards: np.ndarray, reports: np.ndarray, values: dict[str, Any]
-    ) -> np.ndarray:
-        return pulls[..., 0] - rewards[..., 0] - reports.min(axis=-1)
-
 
 class NoisyExperts(Experts):
     errors: Column

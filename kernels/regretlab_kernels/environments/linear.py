@@ -14,10 +14,7 @@ from regretlab_kernels.random.streams import below, uniform
 
 
 class LinearArms(StochasticArms):
-    """The actions stay the same throughout a run. An array that is empty leaves its part to chance.
-
-    If all runs have the same means, its values also include the `gaps`, which only `regret` reads.
-    """
+    """The actions stay the same throughout a run. They, or θ, are drawn if their array is empty."""
 
     listed_actions: np.ndarray  # a row for each action
     listed_means: np.ndarray
@@ -70,10 +67,6 @@ class LinearArms(StochasticArms):
 
     def listed_row(self, k: int) -> Any:
         return k
-
-    @classmethod
-    def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:
-        return values["gaps"] if "gaps" in values else super().gaps(reports, values)
 
 
 class ContextualArms(EveryRound, LinearArms):

@@ -1,6 +1,5 @@
 """Arms that draw their rewards from a reward family."""
 
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -33,20 +32,6 @@ class StochasticArms(Environment):
         return Tilt(self.true_means, 0.0, -1, self.true_means, 0, 0)
 
     @classmethod
-    def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:
-        return reports.max(axis=-1, keepdims=True) - reports
-
-    @classmethod
-    def regret(
-        cls, pulls: np.ndarray, rewards: np.ndarray, reports: np.ndarray, values: dict[str, Any]
-    ) -> np.ndarray:
-        # The rounding of a matrix product could depend on the size of the task.
-        gaps, arms = cls.gaps(reports, values), pulls.shape[-1]
-        if arms > 8:
-            return (pulls * gaps).sum(axis=-1)
-        return reduce(np.add, (pulls[..., k] * gaps[..., k] for k in range(arms)))
-
-    @classmethod
     @cached
     def for_policy(cls, policy: type[Policy], family: type[RewardFamily]) -> type[Environment]:
         if not policy.has_full_information():
@@ -57,8 +42,6 @@ class StochasticArms(Environment):
 
 
 class FixedMeans(StochasticArms):
-    """Given means. Its values also include the `gaps`, which only `regret` reads."""
-
     means: np.ndarray  # one list for all runs, or a row for each run
 
     def mean_of(self, run: Any, k: int) -> Number:
@@ -67,10 +50,6 @@ class FixedMeans(StochasticArms):
     def start(self, run: Number) -> None:
         for k in range(self.arms):
             self.true_means[k] = self.mean_of(run, k)
-
-    @classmethod
-    def gaps(cls, reports: np.ndarray, values: dict[str, Any]) -> np.ndarray:
-        return values["gaps"]
 
 
 class UniformMeans(StochasticArms):
