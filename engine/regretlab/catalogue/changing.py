@@ -6,14 +6,14 @@ these options keeps its plain model.
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, get_args
 
 import numpy as np
 from pydantic import Field, create_model, field_validator, model_validator
 
-from regretlab.catalogue.entries import Instance
+from regretlab.catalogue.entries import Instance, class_of, constructed, left_out_at, recipe_of
 from regretlab.catalogue.means import decimal_gaps
 from regretlab.catalogue.stochastic_instances import FORMS, Stochastic
 from regretlab.errors import RegretlabError
@@ -32,32 +32,15 @@ _BREAK_IN_ROUNDS = 2000  # A break costs a leap about as much as stepping this o
 class WithOptions(_Base):
     option: ClassVar[str]  # the key of a sweep that asks for this class
     plain_model: ClassVar[type[Stochastic]]
-    mixins: ClassVar[tuple[type["WithOptions"], ...]]
-    # A class that is made from a function cannot be pickled. This call makes it again.
-    recipe: ClassVar[Callable[[], type["WithOptions"]] | None] = None
 
     @property
     def lateness(self) -> dict[str, int]:
         given = {name: getattr(self, name) for name in DEFAULT_DELAY_AND_BATCH}
         return {} if given == DEFAULT_DELAY_AND_BATCH else given
 
-    def identity(self) -> dict[str, Any]:
-        """With the default delay and batch, it is the plain instance and has the same rows."""
-        given = super().identity().items()
-        return {
-            k: v
-            for k, v in given
-            if k not in DEFAULT_DELAY_AND_BATCH or v != DEFAULT_DELAY_AND_BATCH[k]
-        }
-
     def as_plain(self, **changes: Any) -> Stochastic:
         values = {name: getattr(self, name) for name in self.plain_model.model_fields}
-        return _constructed(self.plain_model, values | changes, self.__pydantic_private__)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        values = {name: getattr(self, name) for name in type(self).model_fields}
-        recipes = [mixin.recipe or mixin for mixin in self.mixins]
-        return _restored, (self.as_plain(), recipes, values, self.__pydantic_private__)
+        return constructed(self.plain_model, values | changes, self.__pydantic_private__)
 
 
 class Corrupted(WithOptions):
@@ -272,7 +255,7 @@ def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]
         )
     # These fields are added here so that they follow the means in a label.
     fields: dict[str, Any] = {
-        name: (Annotated[Whole, Field(ge=least, le=MAX_HORIZON)], least)
+        name: (Annotated[Whole, Field(ge=least, le=MAX_HORIZON)], left_out_at(least))
         for name, least in DEFAULT_DELAY_AND_BATCH.items()
     }
     if mixin is Segmented:
@@ -280,21 +263,9 @@ def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]
         fields["segments"] = Annotated[tuple[means, ...], Field(min_length=1)], ...
     made: Any = create_model(model.kind, __base__=(mixin, model), __doc__=model.__doc__, **fields)
     made.plain_model = getattr(model, "plain_model", model)
-    made.mixins = *getattr(model, "mixins", ()), mixin
+    made.recipe = partial(_mixed_again, recipe_of(mixin), recipe_of(model))
     return made
 
 
-def _constructed(model: type[Stochastic], values: dict[str, Any], private: Any) -> Stochastic:
-    """An entry from values that were checked before. A table that was read is in `private`."""
-    entry = model.model_construct(**values)
-    object.__setattr__(entry, "__pydantic_private__", private)
-    return entry
-
-
-def _restored(
-    plain: Stochastic, recipes: Sequence[Any], values: dict[str, Any], private: Any
-) -> Stochastic:
-    model = type(plain)
-    for recipe in recipes:
-        model = mixed(recipe if isinstance(recipe, type) else recipe(), model)
-    return _constructed(model, values, private)
+def _mixed_again(*recipes: Any) -> type[Stochastic]:
+    return mixed(*map(class_of, recipes))

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import create_model
 
 from regretlab.catalogue.changing import Corrupted
+from regretlab.catalogue.entries import fields_of
 from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
 from regretlab_kernels.declarations import Parameter
@@ -30,8 +31,7 @@ def corrupting(function: Callable[..., Any], **fields: Any) -> type[Corrupted]:
         for name, each in inspect.signature(function).parameters.items()
         if name not in ARGUMENTS
     ]
-    fields |= {each.name: each.field_definition() for each in parameters}
-    made = create_model("Corrupted", __base__=Corrupted, **fields)
+    made = create_model("Corrupted", __base__=Corrupted, **fields, **fields_of(parameters))
     made.corrupt, made.corruption_parameters = staticmethod(function), parameters
     return made
 

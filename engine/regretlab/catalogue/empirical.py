@@ -99,5 +99,3 @@ class EmpiricalArms(TableOptions, Stochastic):
     def replayed(cls, settings: Mapping[str, Any], attachment: str) -> dict[str, Any]:
         kept = {k: v for k, v in settings.items() if k not in ("means", "sha256", "names")}
         return {"path": f"inputs/{attachment}"} | kept
-
-    __reduce__ = object.__reduce__  # type: ignore[assignment]

@@ -2,11 +2,13 @@
 
 import inspect
 import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
 
 from regretlab_kernels.parameters import GameName, Parameters
 
@@ -24,6 +26,8 @@ class Entry(Parameters):
     derived_fields: ClassVar[tuple[str, ...]] = ()  # A sweep cannot set these.
     version: ClassVar[int] = 1  # This is raised whenever the entry's seeded rows change.
     is_users_code: ClassVar[bool] = False
+    # A class that is made at run time cannot be pickled, so it has a call that makes it again.
+    recipe: ClassVar[Callable[[], Any]]
 
     @classmethod
     @cache
@@ -66,6 +70,41 @@ class Entry(Parameters):
     def attachments(self) -> dict[str, Any]:
         """The user's files that a result folder keeps, by name."""
         return {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = {name: getattr(self, name) for name in type(self).model_fields}
+        return constructed, (recipe_of(type(self)), values, self.__pydantic_private__)
+
+
+def recipe_of(model: type) -> Any:
+    """What stands for the class in a pickle: its own recipe, or else the class itself."""
+    return vars(model).get("recipe", model)
+
+
+def class_of(recipe: Any) -> Any:
+    return recipe if isinstance(recipe, type) else recipe()
+
+
+def constructed(recipe: Any, values: dict[str, Any], private: Any) -> Any:
+    """An entry from values that were checked before. A table that was read is in `private`."""
+    entry = class_of(recipe).model_construct(**values)
+    object.__setattr__(entry, "__pydantic_private__", private)
+    return entry
+
+
+def left_out_at(default: Any) -> Any:
+    """A field that an identity omits at its default, so that adding it changes no stored cell."""
+    return Field(default, exclude_if=lambda value: value == default)
+
+
+def fields_of(parameters: Sequence[Any]) -> dict[str, Any]:
+    """The definitions of declared parameters, for `create_model`."""
+    return {
+        each.name: (each.annotation, left_out_at(None))
+        if each.default is None
+        else each.field_definition()
+        for each in parameters
+    }
 
 
 class Instance(Entry):

@@ -9,9 +9,9 @@ from regretlab_kernels.parameters import BEST_ARM_GAMES, MAX_HORIZON, Real, Whol
 
 RoundCount = Annotated[Whole, Field(ge=1, le=MAX_HORIZON)]
 FORGETTING: dict[str, Any] = {
-    "window": (RoundCount | None, None),
-    "discount": (Annotated[Real, Field(gt=0, le=1)] | None, None),
-    "restart": (Literal["glr"] | None, None),
+    "window": RoundCount,
+    "discount": Annotated[Real, Field(gt=0, le=1)],
+    "restart": Literal["glr"],
 }
 
 

@@ -58,7 +58,7 @@ def _actions(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, str) and given in SHAPES:
         return given
     if not isinstance(given, list | tuple):
-        given = _read(given, (info.context or {}).get("folder") or Path())
+        given = _read(given, info)
     if not len(given) or not isinstance(given[0], list | tuple | np.ndarray):
         raise ValueError("give a list of numbers for each action, as in [[1, 0], [0, 1]]")
     if len(given) * len(given[0]) > MAX_FEATURES:
@@ -73,18 +73,16 @@ def _actions(given: Any, info: ValidationInfo) -> Any:
     return actions
 
 
-def _read(source: Any, folder: Path) -> np.ndarray:
+def _read(source: Any, info: ValidationInfo) -> np.ndarray:
     from regretlab.catalogue.user_tables import TableOptions
     from regretlab.inputs.reading import features
-    from regretlab.inputs.sources import CsvOptions, opened
 
     if isinstance(source, int | float) or (isinstance(source, str) and not Path(source).suffix):
         raise ValueError('give a list of vectors, the file of a table, "sphere" or "cube"')
     has_options = isinstance(source, dict) and "path" in source
     given = TableOptions.model_validate(source if has_options else {"path": source})
-    options = CsvOptions(given.header, given.delimiter, given.encoding)
     try:
-        with opened(given.path, folder, options, unbounded=True) as table:
+        with given._opened(given.path, info, unbounded=True) as table:
             return features(table, given.columns, _LARGEST).values
     except RegretlabError as error:
         raise RegretlabError(f"{error}. {_TABLE_OPTIONS}") from None

@@ -14,6 +14,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from regretlab.catalogue.entries import left_out_at
 from regretlab.common.messages import brief
 from regretlab_kernels.parameters import Moderate, Parameters, Real, Spread
 
@@ -52,9 +53,8 @@ class RandomMeans(Parameters):
     high: Moderate | None = None
     mean: Moderate | None = None
     sd: Spread | None = None
-    # Older folders stored a cell's identity without these two, so they are left out unless set.
-    a: BetaShape | None = Field(None, exclude_if=lambda a: a is None)
-    b: BetaShape | None = Field(None, exclude_if=lambda b: b is None)
+    a: BetaShape | None = left_out_at(None)
+    b: BetaShape | None = left_out_at(None)
 
     @property
     def range(self) -> tuple[float, float]:

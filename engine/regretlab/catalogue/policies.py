@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 from pydantic import create_model
 
 from regretlab.catalogue.changing import Segmented
-from regretlab.catalogue.entries import Entry, Instance, built_in, families
+from regretlab.catalogue.entries import Entry, Instance, built_in, families, fields_of, left_out_at
 from regretlab.catalogue.forgetting import FORGETTING, RoundCount, feedback_refusal
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab_kernels.parameters import BEST_ARM_GAMES, MAX_HORIZON, Spread, call_by_name
@@ -52,11 +52,7 @@ class PolicyEntry(Entry):
         return self.declared.one_run_at_a_time
 
     def identity(self) -> dict[str, Any]:
-        """An option that is not set is left out, so that a new option changes no stored cell."""
-        given = super().identity().items()
-        return {"name": self.name} | {
-            k: v for k, v in given if v is not None or k not in self.optional
-        }
+        return {"name": self.name} | super().identity()
 
     def seeding(self) -> dict[str, Any]:
         """With `tuned_to`, a policy plays the very runs that it otherwise plays to that horizon."""
@@ -159,9 +155,6 @@ class PolicyEntry(Entry):
         """Whether neither side draws anything, so that one run stands for all."""
         return instance.scripted and not getattr(self.declared, "randomised", True)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _built_in_entry, (self.name, dict(self))
-
     def _option(self, name: str) -> Any:
         return getattr(self, name) if name in self.options else None
 
@@ -213,20 +206,23 @@ class PolicyEntry(Entry):
 
 def policy_model(policy: "type[Policy]", base: type[Model] = PolicyEntry) -> type[Model]:  # type: ignore[assignment]
     """The class of a policy's entries. Its fields are the policy's parameters and its options."""
-    fields: dict[str, Any] = {each.name: each.field_definition() for each in policy.parameters()}
+    fields = fields_of(policy.parameters())
     options: dict[str, Any] = {}
     if policy.uses_family or policy.uses_sigma:
         names: Any = tuple(name for name, each in families().items() if each.defines("divergence"))
-        options = {"family": (Literal[names] | None, None), "sigma": (Spread | None, None)}
+        options = {"family": Literal[names], "sigma": Spread}
     if policy.can_forget:
         options |= FORGETTING
     # The horizon of a best-arm policy is its budget, and one that forgets may restart.
     if policy.game not in BEST_ARM_GAMES and (policy.uses_horizon({}) or policy.can_forget):
-        options["tuned_to"] = RoundCount | None, None
-    options = {name: field for name, field in options.items() if name not in fields}
+        options["tuned_to"] = RoundCount
+    options = {
+        k: (kind | None, left_out_at(None)) for k, kind in options.items() if k not in fields
+    }
     model = create_model(policy.name, __base__=base, __doc__=policy.__doc__, **fields, **options)
     model.name, model.game, model.version = policy.name, policy.game, policy.version
     model.declared, model.options = policy, tuple(options)
+    model.recipe = partial(_built_in_model, policy.name)
     model.optional = (
         *options,
         *(each.name for each in policy.parameters() if each.default is None),
@@ -241,5 +237,5 @@ def built_in_models() -> dict[str, type[PolicyEntry]]:
     return {policy.name: policy_model(policy) for policy in built_in("policies", Policy)}
 
 
-def _built_in_entry(name: str, values: dict[str, Any]) -> PolicyEntry:
-    return built_in_models()[name].model_construct(**values)
+def _built_in_model(name: str) -> type[PolicyEntry]:
+    return built_in_models()[name]

@@ -5,13 +5,13 @@ import inspect
 import math
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import BeforeValidator, Field, StrictBool, create_model, model_validator
 
-from regretlab.catalogue.entries import Instance, families
+from regretlab.catalogue.entries import Instance, families, fields_of, left_out_at
 from regretlab.catalogue.linear import LINEAR_KEYS, Actions, Dimension, LinearMeans, Theta, bound_of
 from regretlab.catalogue.means import AnyRandomMeans, GivenMeans, RandomMeans
 from regretlab_kernels.linear_bound import LinearBound
@@ -46,11 +46,6 @@ _FORMS_OF_MEANS = (
 Model = TypeVar("Model", bound="Stochastic")
 
 
-def _left_out_unless_set(default: Any) -> Any:
-    """A field that is no part of the identity of an instance that does not use it."""
-    return Field(default, exclude_if=lambda value: value is default)
-
-
 class Stochastic(Instance):
     game = "stochastic"
     family_class: ClassVar["type[RewardFamily]"]
@@ -61,11 +56,11 @@ class Stochastic(Instance):
     gap: Annotated[Moderate, Field(ge=0)] | None = None
     gap_scale: NonNegative | None = None
     random: AnyRandomMeans | None = None
-    actions: Actions = _left_out_unless_set(None)
-    theta: Theta = _left_out_unless_set(None)
+    actions: Actions = left_out_at(None)
+    theta: Theta = left_out_at(None)
     arms: ArmCount | None = None
-    dimension: Dimension | None = _left_out_unless_set(None)
-    contextual: StrictBool = _left_out_unless_set(False)
+    dimension: Dimension | None = left_out_at(None)
+    contextual: StrictBool = left_out_at(False)
 
     @model_validator(mode="before")
     @classmethod
@@ -196,11 +191,6 @@ class Stochastic(Instance):
         means = np.tile(values["means"], (len(places), 1))
         return values | {"means": swap_with_first(means, places).ravel()}
 
-    def identity(self) -> dict[str, Any]:
-        """A family's unset parameters are left out, so that a new one changes no stored cell."""
-        given = super().identity().items()
-        return {k: v for k, v in given if v is not None or k not in self.family_parameters}
-
     def seeding(self) -> dict[str, Any]:
         """Every task names its streams, so a long list of actions is replaced by its hash."""
         if not isinstance(self.actions, tuple):
@@ -222,9 +212,6 @@ class Stochastic(Instance):
         reach = f"the means can reach {high if high > highest else low:.6g}"
         return f"{reach}, and {self.kind} arms need means {allowed}; {_REMEDIES[self.form_name]}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _built_in_instance, (self.kind, dict(self))
-
 
 def swap_with_first(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """In each run, swap arm 0 with the arm at `places`. The last axes are the run and the arm."""
@@ -236,7 +223,9 @@ def swap_with_first(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 @cache
 def instance_model(kind: str) -> type[Stochastic]:
-    return family_model(families()[kind], Stochastic)
+    model = family_model(families()[kind], Stochastic)
+    model.recipe = partial(instance_model, kind)
+    return model
 
 
 def family_model(family: "type[RewardFamily]", base: type[Model]) -> type[Model]:
@@ -252,7 +241,7 @@ def family_model(family: "type[RewardFamily]", base: type[Model]) -> type[Model]
         ),
         "best": (mean | None, None),
     }
-    own = {each.name: each.field_definition() for each in family.parameters()}
+    own = fields_of(family.parameters())
     fields |= own
     definition = (inspect.getdoc(family) or "").partition("\n\n")[0] + _FORMS_OF_MEANS
     model = create_model(kind, __base__=base, __doc__=definition, **fields)
@@ -265,10 +254,6 @@ def _above_zero(mean: Any) -> Any:
     if isinstance(mean, int | float) and mean <= 0:
         raise ValueError("it should be above 0")
     return mean
-
-
-def _built_in_instance(kind: str, values: dict[str, Any]) -> Stochastic:
-    return instance_model(kind).model_construct(**values)
 
 
 @cache

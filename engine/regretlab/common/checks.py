@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set, Sized, ValuesView
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import cache, reduce, wraps
 from itertools import islice
@@ -147,6 +148,15 @@ def _length(values: Sized) -> int:
         return MAX_VALUES + 1
 
 
+@contextmanager
+def placed(place: object) -> Iterator[None]:
+    """Start the message of a mistake with its place, if there is one."""
+    try:
+        yield
+    except RegretlabError as error:
+        raise RegretlabError(f"{place}: {error}" if place else str(error)) from None
+
+
 def refuse_unknown(given: Iterable[Any], known: Iterable[str], place: str) -> None:
     known = list(known)
     for key in given:
@@ -160,11 +170,10 @@ def validated(
 ) -> Model:
     """Build a model from the values given at `place`. Relative paths start at `folder`."""
     try:
-        return model.model_validate(dict(given), context={"folder": folder})
+        with placed(place):
+            return model.model_validate(dict(given), context={"folder": folder})
     except ValidationError as error:
         raise RegretlabError(_field_message(error.errors(include_url=False)[0], place)) from None
-    except RegretlabError as error:
-        raise RegretlabError(f"{place}: {error}") from None
 
 
 def _field_message(error: ErrorDetails, place: str) -> str:

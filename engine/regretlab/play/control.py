@@ -1,6 +1,8 @@
 """The line between a running kernel and the thread that watches it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -45,3 +47,29 @@ class Control:
             self._before, self._share = before, unit * weight
             before += unit * weight
             yield self
+
+
+def interruptibly(
+    work: Callable[[Control], Any],
+    watch: Callable[[Control], None] = lambda control: None,
+    tick: float = 0.1,
+) -> Any:
+    """Do the work on another thread, because Ctrl-C cannot interrupt a kernel on this one.
+
+    Meanwhile `watch` is called every `tick` seconds. It can stop the work, or raise.
+    """
+    control, outcome = Control(), Future[Any]()
+
+    def serve() -> None:
+        try:
+            outcome.set_result(work(control))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        Thread(target=serve, name="regretlab", daemon=True).start()
+        while wait([outcome], tick).not_done:
+            watch(control)
+        return outcome.result()
+    finally:
+        control.stop()

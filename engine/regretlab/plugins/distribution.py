@@ -45,7 +45,7 @@ class UserArms(UserEntry, Stochastic):
         family = user_family(plugin.name, formula.adapted({}), formula.parameters, **alone)
         model = family_model(family, cls)
         model._compiler = compiler
-        return as_users_code(model, compiler)
+        return as_users_code(model, compiler, cls.model_for)
 
     @property
     def kernel(self) -> str:

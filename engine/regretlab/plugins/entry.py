@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic import create_model
 
@@ -53,10 +53,13 @@ def refuse_reserved_names(plugin: Plugin, model: Any, *others: str) -> None:
             raise place.fault(f"a parameter cannot be named {name}; rename it, such as my_{name}")
 
 
-def as_users_code(model: Any, compiler: Any, key: str = FINGERPRINT, **fields: Any) -> Any:
+def as_users_code(
+    model: Any, compiler: Any, make: Any, key: str = FINGERPRINT, **fields: Any
+) -> Any:
     """The model with a fingerprint under this key, a copy for the folder, and errors by line.
 
     An instance gains these several times if its kind and its options are all plug-ins.
+    `make(plugin)` must give the same class again, after pickling.
     """
     plugin, content = compiler.plugin, excerpt(compiler.plugin).encode()
 
@@ -90,7 +93,9 @@ def as_users_code(model: Any, compiler: Any, key: str = FINGERPRINT, **fields: A
             with super().explaining_faults(), compiler.explaining_faults(values):
                 yield
 
-    return create_model(model.__name__, __base__=UsersCode, __doc__=model.__doc__, **fields)
+    made = create_model(model.__name__, __base__=UsersCode, __doc__=model.__doc__, **fields)
+    made.recipe = partial(make, plugin)
+    return made
 
 
 class UserEntry(Entry):
@@ -99,18 +104,10 @@ class UserEntry(Entry):
     _compiler: ClassVar[Any]  # a Compiler or an Interpreter
 
     @classmethod
-    def model_for(cls, plugin: Plugin) -> type[Self]:
-        raise NotImplementedError
-
-    @classmethod
     @cache
     def definition(cls) -> str:
         functions = cls._compiler.plugin.functions.values()
         return "\n\n".join(each.source or "(no source)" for each in functions)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        base = next(each for each in type(self).__mro__ if UserEntry in each.__bases__)
-        return _restored, (base, self._compiler.plugin, dict(self))
 
 
 class UserPolicy(UserEntry, PolicyEntry):
@@ -121,7 +118,7 @@ class UserPolicy(UserEntry, PolicyEntry):
         compiler = Interpreter(plugin) if plugin.live else Compiler(plugin)
         model = policy_model(compiler.policy(), cls)
         model._compiler = compiler
-        return as_users_code(model, compiler)
+        return as_users_code(model, compiler, cls.model_for)
 
     @property
     def kernel(self) -> str:
@@ -138,7 +135,3 @@ class UserPolicy(UserEntry, PolicyEntry):
         if not self._compiler.plugin.is_formula:
             return f"{self.name} has its own state, so it plays every round"
         return super().leap_obstacle(instance) or self.notice
-
-
-def _restored(base: type[UserEntry], plugin: Plugin, values: dict[str, Any]) -> UserEntry:
-    return base.model_for(plugin).model_construct(**values)

@@ -4,28 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import create_model
 
 from regretlab.catalogue.changing import OwnMeans
+from regretlab.catalogue.entries import fields_of
 from regretlab.catalogue.stochastic_instances import Stochastic
 from regretlab.errors import RegretlabError
 from regretlab.plugins.compiling import Compiler
-from regretlab.plugins.option import find_function, users_option
 from regretlab_kernels.environments.changing import InvalidMean
 from regretlab_kernels.jit import cached_kernel
 from regretlab_kernels.parameters import ArmCount
 from regretlab_kernels.user_code.schedule import UserSchedule
 
 _MEANS_TRIED = 10**5  # before the run. The kernel checks every mean that it plays.
-
-
-def users_schedule(given: Any, folder: Path, model: type[Stochastic]) -> type["Scheduled"]:
-    """The option for "FILE.py:NAME" or a function, to be mixed into this model."""
-    return users_option(_mixin, find_function(given, folder, "mean_schedule", model, Scheduled))
 
 
 class Scheduled(OwnMeans):
@@ -99,10 +93,9 @@ class Scheduled(OwnMeans):
         )
 
 
-def _mixin(compiler: Compiler) -> type[Scheduled]:
+def scheduled(compiler: Compiler) -> type[Scheduled]:
     schedule = compiler.schedule()
-    fields: dict[str, Any] = {each.name: each.field_definition() for each in schedule.parameters}
-    made = create_model("Scheduled", __base__=Scheduled, **fields)
+    made = create_model("Scheduled", __base__=Scheduled, **fields_of(schedule.parameters))
     made.schedule_compiler, made.user_schedule = compiler, schedule
     made.environment_class = schedule.environment()
     return made

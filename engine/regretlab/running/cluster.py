@@ -17,7 +17,7 @@ from regretlab.catalogue import INSTANCES, POLICIES
 from regretlab.catalogue.entries import Entry
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
-from regretlab.play.control import Control
+from regretlab.play.control import Control, interruptibly
 from regretlab.running.bundles import Bundle, Outcome
 from regretlab.running.progress import Progress
 from regretlab.running.work import Work
@@ -202,17 +202,11 @@ def _perform(bundle: Bundle, entries: list[list[Any]], versions: dict[str, objec
                 f"machine has {wanted}; install the same regretlab on every worker"
             )
     work = (_with_entries(each, *pair) for each, pair in zip(bundle.work, entries, strict=True))
-    control, ended = Control(), threading.Event()
     state = worker.state.tasks[worker.get_current_task()]
 
-    def watch() -> None:
+    def watch(control: Control) -> None:
         # Dask cannot interrupt a bundle, and a bundle that nobody waits for may have hours to go.
-        while not ended.wait(0.5):
-            if state.state == "cancelled":
-                control.stop()
+        if state.state == "cancelled":
+            control.stop()
 
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        return replace(bundle, work=tuple(work)).perform(control)
-    finally:
-        ended.set()
+    return interruptibly(replace(bundle, work=tuple(work)).perform, watch)

@@ -4,9 +4,8 @@ import math
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from threading import Thread
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from regretlab.catalogue.cell import Cell, Task
 from regretlab.errors import RegretlabError
-from regretlab.play.control import Control, Stopped
+from regretlab.play.control import Control, Stopped, interruptibly
 from regretlab.play.kernels import is_compiling
 from regretlab.play.route import route
 from regretlab.play.stepping import FEWEST_RUNS_FOR_LANES
@@ -121,38 +120,31 @@ class Timer:
     def _time(
         self, runs: int, rounds: int, seconds: float = math.inf, cell: Cell | None = None
     ) -> Timing:
-        """Play on another thread, so that this one can stop the runs and can hear Ctrl-C."""
+        """Time so many runs and rounds. They are stopped if they take well over `seconds`."""
         task = _cut_short(cell or self.task.cell, self.task, runs, rounds)
-        control, outcome = Control(), Future[Timing]()
-
-        def timed() -> None:
-            started = time.thread_time()
-            try:
-                rows: pa.Table | None = play(task, control)
-            except Stopped:
-                rows = None
-            except BaseException as error:
-                return outcome.set_exception(error)
-            taken = max(time.thread_time() - started, 1e-6)
-            return outcome.set_result(Timing(runs, rounds, taken, rows))
-
         deadline, waited = time.monotonic() + 1.5 * seconds, 0.0
-        try:
-            Thread(target=timed, name="regretlab", daemon=True).start()
-            while not wait([outcome], _TICK_SECONDS).done:
-                self.report(is_compiling())
-                if time.monotonic() > deadline:
-                    control.stop()
-                waited += 0 if is_compiling() else _TICK_SECONDS
-                if waited > max(self.limit, _LONGEST_START_SECONDS):
-                    raise RegretlabError(
-                        f"{task.cell} did not finish its first rounds within --max-hours; "
-                        "look for a loop that never ends"
-                    )
-        finally:
-            control.stop()
-        self.spent += outcome.result().seconds
-        return outcome.result()
+
+        def timed(control: Control) -> Timing:
+            started, rows = time.thread_time(), None
+            with suppress(Stopped):
+                rows = play(task, control)
+            return Timing(runs, rounds, max(time.thread_time() - started, 1e-6), rows)
+
+        def watch(control: Control) -> None:
+            nonlocal waited
+            self.report(is_compiling())
+            if time.monotonic() > deadline:
+                control.stop()
+            waited += 0 if is_compiling() else _TICK_SECONDS
+            if waited > max(self.limit, _LONGEST_START_SECONDS):
+                raise RegretlabError(
+                    f"{task.cell} did not finish its first rounds within --max-hours; "
+                    "look for a loop that never ends"
+                )
+
+        timing = interruptibly(timed, watch, _TICK_SECONDS)
+        self.spent += timing.seconds
+        return timing
 
 
 def _power(timings: Sequence[Timing]) -> float:

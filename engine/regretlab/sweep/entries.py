@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -18,7 +17,7 @@ from regretlab.catalogue.labels import TABLES, LabelParts, as_texts, non_default
 from regretlab.catalogue.linear import file_of
 from regretlab.catalogue.policies import PolicyEntry
 from regretlab.catalogue.stochastic_instances import Stochastic
-from regretlab.common.checks import plain, refuse_unknown, validated
+from regretlab.common.checks import placed, plain, refuse_unknown, validated
 from regretlab.common.messages import brief, suggestion
 from regretlab.errors import RegretlabError
 from regretlab.sweep.horizons import Horizon
@@ -85,7 +84,7 @@ def instance_item(given: Any, place: str, folder: Path) -> Item[Instance]:
     if _is_plugin(given["kind"]):
         from regretlab.plugins import distribution_class
 
-        with _placed(place):
+        with placed(place):
             model: type[Instance] = distribution_class(given["kind"], folder)
     else:
         model = _look_up(given["kind"], INSTANCES, f"{place}.kind", "instance kind")
@@ -99,7 +98,7 @@ def policy_item(given: Any, place: str, folder: Path) -> Item[PolicyEntry]:
     if _is_plugin(given["name"]):
         from regretlab.plugins import policy_class
 
-        with _placed(place):
+        with placed(place):
             model = policy_class(given["name"], folder)
     else:
         model = _look_up(given["name"], POLICIES, place, "policy")
@@ -108,14 +107,6 @@ def policy_item(given: Any, place: str, folder: Path) -> Item[PolicyEntry]:
 
 def _is_plugin(name: Any) -> bool:
     return callable(name) or (isinstance(name, str) and (":" in name or name.endswith(".py")))
-
-
-@contextmanager
-def _placed(place: str) -> Iterator[None]:
-    try:
-        yield
-    except RegretlabError as error:
-        raise RegretlabError(f"{place}: {error}") from None
 
 
 def _as_table(key: str, given: Any, place: str) -> Mapping[str, Any]:

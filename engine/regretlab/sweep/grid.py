@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,7 +13,7 @@ from regretlab.catalogue.cell import Cell, Method
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.linear import linear_refusal
 from regretlab.catalogue.policies import PolicyEntry
-from regretlab.common.checks import plain, validated
+from regretlab.common.checks import placed, plain, validated
 from regretlab.common.paths import expanded
 from regretlab.errors import RegretlabError
 from regretlab.play.feedback import memory_refusal
@@ -43,7 +42,7 @@ class _Name(Parameters):
 class Grid:
     def __init__(self, sweep: Sweep) -> None:
         self.file = sweep.file
-        with self._naming_the_file():
+        with placed(self.file):
             given = {key: plain(getattr(sweep, key), key) for key in _Settings.model_fields}
             given = {key: value for key, value in given.items() if value is not None}
             self.settings = validated(_Settings, given, "")
@@ -67,7 +66,7 @@ class Grid:
 
     def cells(self) -> list[Cell]:
         """The cells, ordered by instance and then by policy, as they were given."""
-        with self._naming_the_file():
+        with placed(self.file):
             instances, policies = _expand_items(self.instances), _expand_items(self.policies)
             arms = sum(instance.entry.size for instance in instances) * len(policies)
             if arms > limits.MAX_CELL_ARMS:
@@ -116,13 +115,6 @@ class Grid:
             f"{instance.size:,} arms at {len(horizons):,} horizons are more than the limit of "
             f"{limits.MAX_ARM_HORIZONS:,} for their product; give fewer horizons"
         )
-
-    @contextmanager
-    def _naming_the_file(self) -> Iterator[None]:
-        try:
-            yield
-        except RegretlabError as error:
-            raise RegretlabError(f"{self.file}: {error}" if self.file else str(error)) from None
 
 
 def _items(

@@ -7,7 +7,10 @@ from typing import Any
 from regretlab.catalogue.changing import MIXINS, OPTIONS, mixed
 from regretlab.catalogue.entries import Instance
 from regretlab.catalogue.stochastic_instances import Stochastic
+from regretlab.common.checks import placed
 from regretlab.errors import RegretlabError
+
+TAKING_FUNCTIONS = ("schedule", "corruption")  # These options can be a user's function.
 
 
 def model_for(
@@ -16,10 +19,8 @@ def model_for(
     for option in OPTIONS:
         is_known = option in model.model_fields or option in model.derived_fields
         if given.get(option) is not None and not is_known:
-            try:
+            with placed(f"{place}.{option}"):
                 model = mixed(_mixin(option, given[option], model, folder), model)
-            except RegretlabError as error:
-                raise RegretlabError(f"{place}.{option}: {error}") from None
     return model
 
 
@@ -40,23 +41,16 @@ def _mixin(option: str, value: Any, model: type[Instance], folder: Path) -> Any:
         raise RegretlabError("it goes with segments; give those, or remove it")
     if isinstance(value, list | tuple) and value and is_function(value[0]):
         raise RegretlabError("functions are not swept; give each an instance")
-    make = TAKING_FUNCTIONS.get(option)
-    return make(value, folder, model) if make else MIXINS[option]
+    if option in TAKING_FUNCTIONS and is_function(value):
+        from regretlab.plugins.option import users_option
 
+        return users_option(option, value, folder, model)
+    if option == "schedule":
+        from regretlab.catalogue.means_table import Tabled
 
-def _schedule(value: Any, folder: Path, model: type[Stochastic]) -> Any:
-    from regretlab.catalogue.means_table import Tabled
-    from regretlab.plugins.schedule import users_schedule
+        return Tabled
+    if option == "corruption":
+        from regretlab.catalogue.corruption import named_corruption
 
-    return users_schedule(value, folder, model) if is_function(value) else Tabled
-
-
-def _corruption(value: Any, folder: Path, model: type[Stochastic]) -> Any:
-    from regretlab.catalogue.corruption import named_corruption
-    from regretlab.plugins.corruption import users_corruption
-
-    return users_corruption(value, folder, model) if is_function(value) else named_corruption(value)
-
-
-# These options can be a user's function, so their class depends on their value.
-TAKING_FUNCTIONS = {"schedule": _schedule, "corruption": _corruption}
+        return named_corruption(value)
+    return MIXINS[option]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from regretlab.analysis.reading import read_blocks
-from regretlab.common.checks import plain, validated
+from regretlab.common.checks import checked
 from regretlab.common.estimates import Matrix, Moments, binomial_interval
 from regretlab.errors import RegretlabError
 from regretlab.tables import Table, TableColumn
@@ -18,7 +18,7 @@ from regretlab.tables.table import Row
 from regretlab.theory.alternative import Alternative, alternatives
 from regretlab.theory.bounds import fixed_instance
 from regretlab.theory.trial import PolicyLike, play_policy
-from regretlab_kernels.parameters import MAX_HORIZON, Parameters, Whole
+from regretlab_kernels.parameters import MAX_HORIZON, Whole
 
 ALPHA = 1e-5  # divided among the bad arms; it is small so that a false violation is rare
 ROUNDING = 1e-9
@@ -36,12 +36,6 @@ COLUMNS = (
     TableColumn("right", interval=("right_low", "right_high")),
     *("slack", "verdict"),
 )
-
-
-class _Arguments(Parameters):
-    horizon: Annotated[Whole, Field(ge=1, le=MAX_HORIZON)]
-    runs: Annotated[Whole, Field(ge=2)]
-    seed: Whole
 
 
 class Value(NamedTuple):
@@ -89,13 +83,14 @@ class Runs(NamedTuple):
         return self.mean(self.regret, self.horizon * self.largest_gap)
 
 
+@checked
 def audit(
     means: Sequence[float],
     policy: PolicyLike = "ucb1",
-    horizon: float | None = None,
+    horizon: Annotated[Whole, Field(ge=1, le=MAX_HORIZON)] | None = None,
     *,
-    runs: float = 20_000,
-    seed: int = 0,
+    runs: Annotated[Whole, Field(ge=2)] = 20_000,
+    seed: Whole = 0,
 ) -> Table:
     """Play a Bernoulli instance and each bad arm's alternative, and judge the proof's five links.
 
@@ -132,23 +127,15 @@ def audit(
         # By T = 2/Δ² a policy has begun to tell the arms apart, and is still often wrong.
         closest = max(0.045, min(each.gap for each in raised_instances))
         horizon = max(20 * len(means), round(2 / closest**2))
-    arguments = validated(_Arguments, plain({"horizon": horizon, "runs": runs, "seed": seed}), "")
-    alpha = ALPHA / len(raised_instances)
+    alpha, repeats = ALPHA / len(raised_instances), 1 + len(raised_instances)
 
     def play(on: Sequence[float]) -> tuple[str, Runs]:
-        results = play_policy(
-            policy,
-            [on],
-            [arguments.horizon],
-            1 + len(raised_instances),
-            runs=arguments.runs,
-            seed=arguments.seed,
-        )
+        results = play_policy(policy, [on], [horizon], repeats, runs=runs, seed=seed)
         (cell,) = results.cells
         names = ("regret", "pulls", "rewards")
         blocks = [block.columns for block in read_blocks(results, cell, names)]
         columns = (np.concatenate([block[name][0] for block in blocks]) for name in names)
-        return cell.policy.label, Runs(arguments.horizon, alpha, max(on) - min(on), *columns)
+        return cell.policy.label, Runs(horizon, alpha, max(on) - min(on), *columns)
 
     label, true = play(means)
     rows = []
@@ -157,10 +144,8 @@ def audit(
             [*means[: alternative.arm], alternative.raised, *means[alternative.arm + 1 :]]
         )
         links = _links(alternative, min(alternative.epsilon, 1 - max(means)), true, raised)
-        rows += [_row(alternative, arguments.horizon, *each) for each in enumerate(links, start=1)]
-    title = (
-        f"The proof for {label} at T = {number(arguments.horizon)}, from {arguments.runs:,} runs"
-    )
+        rows += [_row(alternative, horizon, *each) for each in enumerate(links, start=1)]
+    title = f"The proof for {label} at T = {number(horizon)}, from {runs:,} runs"
     return Table(rows, COLUMNS, title=title, notes=_notes(rows, raised_instances, alpha))
 
 
@@ -174,9 +159,8 @@ def _links(alternative: Alternative, epsilon: float, true: Runs, raised: Runs) -
     lower_bound = Value(
         *(math.exp(-kl) / 2 for kl in (divergence.value, divergence.high, divergence.low))
     )
-    unseen = error_probability.value == 0 and math.isfinite(
-        divergence.low
-    )  # exp can underflow to 0
+    # The lower bound can underflow to 0, so it does not show whether an error was possible.
+    unseen = error_probability.value == 0 and math.isfinite(divergence.low)
 
     def pulls_needed(regret: float) -> float:
         if math.isinf(alternative.divergence):

@@ -3,14 +3,14 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
 from regretlab.catalogue.entries import families
 from regretlab.catalogue.linear import SHAPES
 from regretlab.catalogue.stochastic_instances import Stochastic, instance_model
-from regretlab.common.checks import plain, validated
+from regretlab.common.checks import checked, plain, validated
 from regretlab.common.messages import brief
 from regretlab.errors import RegretlabError
 from regretlab.tables import Table, TableColumn
@@ -18,7 +18,7 @@ from regretlab.tables.digits import number
 from regretlab.tables.table import Row
 from regretlab.theory.alternative import MARGIN, Alternative, alternatives
 from regretlab_kernels.asymptotics import complexity, lai_robbins
-from regretlab_kernels.parameters import Parameters, Positive, Real
+from regretlab_kernels.parameters import Positive, Real
 
 # R ≤ √(32·K·T·ln T) + min(T, (1 + π²/3)·K) is at most 27·√K·T^0.51 for every K and T.
 UCB1_FACTOR, UCB1_EXPONENT = 27, 0.51
@@ -45,20 +45,22 @@ _SUMMED = ("regret_bound", "regret_rate")
 _FINITE_TIME = ("epsilon", "divergence", "pull_bound", "pull_rate", *_SUMMED, "positive_from")
 
 
-class _Arguments(Parameters):
-    horizon: Annotated[Real, Field(ge=1)]
-    C: Positive
-    p: Exponent
-    delta: Annotated[Real, Field(gt=0, lt=1)] | None
+class _Claim(NamedTuple):
+    """A policy's regret is at most C·Tᵖ, and the bounds are wanted at this horizon."""
+
+    horizon: float
+    C: float
+    p: float
 
 
+@checked
 def bounds(
     means: Sequence[float] | None = None,
-    horizon: float = 1e12,
+    horizon: Annotated[float, Field(ge=1)] = 1e12,
     *,
-    C: float | None = None,
-    p: float | None = None,
-    delta: float | None = None,
+    C: Positive | None = None,
+    p: Exponent | None = None,
+    delta: Annotated[float, Field(gt=0, lt=1)] | None = None,
     kind: str | None = None,
     sigma: float | Sequence[float] | None = None,
     actions: Any = None,
@@ -115,11 +117,10 @@ def bounds(
     means, is_bernoulli = instance.fixed_means or (), kind == "bernoulli"
     proven = {"C": UCB1_FACTOR * math.sqrt(len(means)), "p": UCB1_EXPONENT}
     given = {name: value for name, value in {"C": C, "p": p}.items() if value is not None}
-    settings = proven | given | {"horizon": horizon, "delta": delta}
-    arguments = validated(_Arguments, plain(settings), "")
+    claim = _Claim(horizon, **proven | given)
     if given and not is_bernoulli:
         raise RegretlabError(f"C and p are for Bernoulli arms, and these are {kind}; remove them")
-    totals: Row = {"means": list(means), **arguments.model_dump(exclude={"delta"})}
+    totals: Row = {"means": list(means), **claim._asdict()}
     totals["in_class"] = is_bernoulli and all(MARGIN <= mean <= 1 - MARGIN for mean in means)
     totals |= {"complexity": complexity(means), "lai_robbins": lai_robbins(instance.family, means)}
     notes = [
@@ -127,12 +128,12 @@ def bounds(
         f"bounds regret / ln T in the limit only, is {number(totals['lai_robbins'])}."
     ]
     if is_bernoulli:
-        arms = [_arm(alternative, arguments) for alternative in alternatives(means)]
+        arms = [_arm(alternative, claim) for alternative in alternatives(means)]
         totals |= {key: math.fsum(arm[key] for arm in arms) for key in _SUMMED}
         totals["positive_from"] = min((arm["positive_from"] for arm in arms), default=math.inf)
         in_class = f"The instance is {'in' if totals['in_class'] else 'not in'} the class 𝓘"
         notes.insert(0, f"{in_class}, whose means lie in [{MARGIN}, {1 - MARGIN}].")
-        notes += _finite_time_notes(arguments, given, arms)
+        notes += _finite_time_notes(claim, given, arms)
     else:
         arms = [
             {"arm": each.arm, "mean": each.mean, "gap": each.gap} | dict.fromkeys(_FINITE_TIME)
@@ -146,8 +147,8 @@ def bounds(
         found, note = _linear_bound(instance)
         totals, columns, notes = totals | found, (*_LINEAR_COLUMNS, *columns), [*notes, note]
         per_arm["pulls_per_log"] = found["allocation"]
-    if arguments.delta is not None:
-        found, note = _sample_bound(instance, arguments.delta)
+    if delta is not None:
+        found, note = _sample_bound(instance, delta)
         totals, columns, notes = totals | found, (*_SAMPLE_COLUMNS, *columns), [*notes, note]
         per_arm["weight"] = found["weights"]
     by_arm = {arm["arm"]: arm for arm in arms}
@@ -159,9 +160,7 @@ def bounds(
     return Table(
         [totals | {"arms": arms}],
         ("arm", "mean", "gap", *columns),
-        title=f"Lower bounds at T = {number(arguments.horizon)}"
-        if is_bernoulli
-        else "Lower bounds",
+        title=f"Lower bounds at T = {number(horizon)}" if is_bernoulli else "Lower bounds",
         notes=notes,
         shown=[*shown, totals | {"arm": "all"}] if columns else shown,
     )
@@ -224,8 +223,8 @@ def _sample_bound(instance: Stochastic, delta: float) -> tuple[Row, str]:
     return keys | {"sample_bound": sample_bound(time, delta)}, note
 
 
-def _finite_time_notes(arguments: _Arguments, given: Row, arms: Sequence[Row]) -> list[str]:
-    pair = f"C = {number(arguments.C)} and p = {number(arguments.p)}"
+def _finite_time_notes(claim: _Claim, given: Row, arms: Sequence[Row]) -> list[str]:
+    pair = f"C = {number(claim.C)} and p = {number(claim.p)}"
     if not given:
         pair += ", the pair (27·√K, 0.51) that is proven for ucb1 with alpha = 2"
     elif len(given) == 1:
@@ -234,19 +233,19 @@ def _finite_time_notes(arguments: _Arguments, given: Row, arms: Sequence[Row]) -
         f"The bounds hold for a policy with regret ≤ C·T^p on every instance, where {pair}.",
         "The rate-only forms omit a constant and can exceed the truth: test no policy on them.",
     ]
-    if arguments.p < 0.5:
+    if claim.p < 0.5:
         notes.append("No policy has p < 1/2 at every T, by the minimax bound √(K·T)/20.")
     if any(math.isinf(arm["divergence"]) for arm in arms):
         notes.append("Where μ* + ε reaches 1, the divergence is infinite and the bound stays 0.")
     return notes
 
 
-def _arm(alternative: Alternative, arguments: _Arguments) -> Row:
+def _arm(alternative: Alternative, claim: _Claim) -> Row:
     arm, mean, gap, epsilon, _ = alternative
-    threshold = math.log(8) + math.log(arguments.C) - math.log(epsilon)
-    information = max(0.0, (1 - arguments.p) * math.log(arguments.horizon) - threshold)  # L
+    threshold = math.log(8) + math.log(claim.C) - math.log(epsilon)
+    information = max(0.0, (1 - claim.p) * math.log(claim.horizon) - threshold)  # L
     pulls = information / alternative.divergence
-    log_horizon = threshold / (1 - arguments.p)
+    log_horizon = threshold / (1 - claim.p)
     in_reach = alternative.raised < 1 and log_horizon < math.log(sys.float_info.max)
     return {
         "arm": arm,

@@ -9,14 +9,14 @@ from pydantic import Field
 
 from regretlab.analysis.expectation import means
 from regretlab.analysis.slope import exponent
-from regretlab.common.checks import plain, validated
+from regretlab.common.checks import checked
 from regretlab.common.estimates import Estimate
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.digits import number, text, with_interval
 from regretlab.tables.table import Row
 from regretlab.theory.bounds import UCB1_EXPONENT, Exponent
 from regretlab.theory.trial import PolicyLike, play_policy
-from regretlab_kernels.parameters import MAX_HORIZON, Parameters, Positive, Whole
+from regretlab_kernels.parameters import MAX_HORIZON, Positive, Whole
 
 Means = tuple[float, ...]
 
@@ -33,24 +33,16 @@ COLUMNS = (
 )
 
 
-class _Arguments(Parameters):
-    p: Exponent
-    C: Positive | None
-    arms: Annotated[Whole, Field(ge=2, le=1000)]
-    horizon: Annotated[Whole, Field(ge=100, le=MAX_HORIZON)]
-    runs: Annotated[Whole, Field(ge=2)]
-    seed: Whole
-
-
+@checked
 def reasonable(
     policy: PolicyLike = "ucb1",
-    p: float = UCB1_EXPONENT,
+    p: Exponent = UCB1_EXPONENT,
     *,
-    C: float | None = None,
-    arms: int = 2,
-    horizon: float = 10_000,
-    runs: float = 512,
-    seed: int = 0,
+    C: Positive | None = None,
+    arms: Annotated[Whole, Field(ge=2, le=1000)] = 2,
+    horizon: Annotated[Whole, Field(ge=100, le=MAX_HORIZON)] = 10_000,
+    runs: Annotated[Whole, Field(ge=2)] = 512,
+    seed: Whole = 0,
 ) -> Table:
     """Estimate the least C for which a policy's regret is at most C·Tᵖ on a grid of instances.
 
@@ -85,41 +77,37 @@ def reasonable(
     >>> rows[-1]["regret"], rows[-1]["verdict"]
     (500.0, 'too fast')
     """
-    given = {"p": p, "C": C, "arms": arms, "horizon": horizon, "runs": runs, "seed": seed}
-    arguments = validated(_Arguments, plain(given), "")
-    steps = math.ceil(2 * math.log10(arguments.horizon))
-    horizons = sorted({round(arguments.horizon ** (step / steps)) for step in range(steps)})
-    horizons.append(arguments.horizon)
+    steps = math.ceil(2 * math.log10(horizon))
+    horizons = sorted({round(horizon ** (step / steps)) for step in range(steps)})
+    horizons.append(horizon)
 
     def regrets(instances: Sequence[Means], seed: int) -> dict[Means, list[Estimate]]:
-        results = play_policy(
-            policy, instances, horizons, runs=arguments.runs, seed=seed, per_arm=False
-        )
+        results = play_policy(policy, instances, horizons, runs=runs, seed=seed, per_arm=False)
         estimates = (means(results, cell, "regret") for cell in results.cells)
         return dict(zip(instances, estimates, strict=True))
 
     # The largest of many noisy means is too high, so fresh runs measure the instances they pick.
-    first_pass = regrets(grid := _grid(arguments.arms, arguments.horizon), arguments.seed)
+    first_pass = regrets(grid := _grid(arms, horizon), seed)
     picks = np.array([[each.mean for each in first_pass[key]] for key in grid]).argmax(axis=0)
     worst = [grid[pick] for pick in picks]
-    measured = regrets(list(dict.fromkeys(worst)), arguments.seed ^ 1)
+    measured = regrets(list(dict.fromkeys(worst)), seed ^ 1)
     rows = [
-        _row(at, instance, measured[instance][index], arguments.p, 0.05 / len(horizons))
+        _row(at, instance, measured[instance][index], p, 0.05 / len(horizons))
         for index, (at, instance) in enumerate(zip(horizons, worst, strict=True))
     ]
     worst_row = max(rows, key=lambda row: row["C"])
     late = horizons[-3:]  # a factor of about ten
     growth = exponent(late, [row["regret"] for row in rows[-len(late) :]])
     overall = {
-        "p": arguments.p,
+        "p": p,
         "least_C": worst_row["C"],
         "exponent": growth,
-        "verdict": _verdict(growth or 0, arguments.p, late[0] / arguments.arms),
-        "refuted": None if arguments.C is None else any(row["low"] > arguments.C for row in rows),
+        "verdict": _verdict(growth or 0, p, late[0] / arms),
+        "refuted": None if C is None else any(row["low"] > C for row in rows),
     }
     rows = [row | {"worst": row is worst_row} | overall for row in rows]
-    title = f"The worst case over {len(grid)} instances with {arguments.arms} arms"
-    return Table(rows, COLUMNS, title=title, notes=_notes(worst_row | overall, arguments))
+    title = f"The worst case over {len(grid)} instances with {arms} arms"
+    return Table(rows, COLUMNS, title=title, notes=_notes(worst_row | overall, C, arms))
 
 
 def _grid(arms: int, horizon: int) -> list[Means]:
@@ -161,8 +149,8 @@ def _verdict(growth: float, p: float, pulls: float) -> str:
     return RISING if growth > p + NOISE else LEVEL
 
 
-def _notes(worst_row: Row, arguments: _Arguments) -> list[str]:
-    p = number(arguments.p)
+def _notes(worst_row: Row, C: float | None, arms: int) -> list[str]:
+    p = number(worst_row["p"])
     growth = f"The worst-case regret grows like T^{worst_row['exponent'] or 0:.2f}"
     verdicts = {
         LEVEL: f"{growth}, so regret / T^{p} has levelled off.",
@@ -170,17 +158,17 @@ def _notes(worst_row: Row, arguments: _Arguments) -> list[str]:
         "logarithmic factor would explain that; try a larger horizon.",
         TOO_FAST: f"{growth} here, which is too fast for any C at p = {p} if it goes on.",
         TOO_EARLY: f"{growth}, but it is too early to judge that; try a horizon of "
-        f"{number(10 * MIN_PULLS * arguments.arms)} or more.",
+        f"{number(10 * MIN_PULLS * arms)} or more.",
     }
     least = with_interval(worst_row["C"], worst_row["low"], worst_row["high"])
     notes = [
         f"On this grid the least C for p = {p} is {least}, "
         f"set by the means ({text(worst_row['means'])}) at T = {number(worst_row['horizon'])}.",
         "No C will do for p < 1/2: every policy has an instance with regret ≥ √(K·T)/20."
-        if arguments.p < 0.5
+        if worst_row["p"] < 0.5
         else verdicts[worst_row["verdict"]],
     ]
-    if arguments.C is not None:
+    if C is not None:
         outcome = "refute" if worst_row["refuted"] else "do not refute"
-        notes.append(f"These runs {outcome} the pair C = {number(arguments.C)}, p = {p}.")
+        notes.append(f"These runs {outcome} the pair C = {number(C)}, p = {p}.")
     return [*notes, "This is an estimate, not a proof: other instances and horizons may need more."]

@@ -18,7 +18,7 @@ from regretlab.common.checks import checked
 from regretlab.common.messages import size
 from regretlab.common.paths import expanded, output_file
 from regretlab.errors import RegretlabError
-from regretlab.play.control import Control
+from regretlab.play.control import Control, interruptibly
 from regretlab.play.kernels import is_compiling
 from regretlab.play.route import route
 from regretlab.running.progress import Progress
@@ -27,7 +27,6 @@ from regretlab.store.stored import Labels, StoredRows
 from regretlab.sweep.grid import RunCount
 from regretlab.sweep.horizons import Horizon
 from regretlab.sweep.sweep import SweepLike
-from regretlab.tracing.background import interruptibly
 from regretlab.tracing.dataset import LABEL, Portion
 from regretlab.tracing.source import RunNumber, Source
 from regretlab_kernels import FRACTION_DONE

@@ -15,7 +15,7 @@ from regretlab.errors import RegretlabError
 from regretlab.games import game_of
 from regretlab.games.best_arm import draws_blocks
 from regretlab.play.best_arm import traced
-from regretlab.play.control import Control
+from regretlab.play.control import Control, interruptibly
 from regretlab.play.replay import Replay, Stretch
 from regretlab.play.route import route
 from regretlab.play.task import PER_ARM_COLUMNS, play
@@ -27,7 +27,6 @@ from regretlab.sweep.horizons import Horizon
 from regretlab.sweep.sweep import SweepLike
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
-from regretlab.tracing.background import interruptibly
 from regretlab.tracing.source import RunNumber, Source
 from regretlab_kernels.parameters import Whole
 
