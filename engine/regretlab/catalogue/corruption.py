@@ -16,6 +16,8 @@ from regretlab_kernels.feedback.corrupted import ARGUMENTS, BUILT_IN
 
 
 def named_corruption(name: Any) -> type[Corrupted]:
+    if isinstance(name, list):
+        raise RegretlabError("corruptions are not swept; give each an instance")
     if not isinstance(name, str) or name not in BUILT_IN:
         raise RegretlabError(
             f"{brief(name)} is neither a function nor a built-in corruption; "

@@ -25,7 +25,7 @@ _USUAL_RUNS = 1024  # beside 1,000 plain runs, if rare runs vary as much as usua
 _WANTED_ERROR = 0.04  # Beyond the usual number, runs are added only to reach this relative error.
 _PLAIN_RUNS, _RUNS_IN_PASSES = 16, (128, 256, 512, 512)
 # Work is counted in the steps of a leap, and one step takes about 0.1 µs.
-_WORK_OVER_PLAIN, _AFFORDABLE_WORK = 16, 2**26
+_WORK_OVER_PLAIN, _AFFORDABLE_WORK = 8, 2**26
 _ARM_ROUNDS_PER_STEP, _STEPS_PER_PYTHON_ROUND = 256, 256
 _NEGLIGIBLE = 0.01  # of the mean regret
 
@@ -49,7 +49,9 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
     if cell.policy.declared.is_interpreted:
         stepping = horizons[-1] * _STEPS_PER_PYTHON_ROUND
     passes: list[_Pass] = []
-    for runs in _RUNS_IN_PASSES:
+    affordable = max(_AFFORDABLE_WORK / (stepping + plain.work.mean() + 1), 2 * cell.runs)
+    for most in _RUNS_IN_PASSES:
+        runs = min(most, 32 * math.ceil(affordable / 64))
         passes.append(tilted := _Pass(cell, runs, horizons, control, f"pilot {len(passes)}"))
         excesses = [each.weights * np.maximum(each.regret - unusual, 0) for each in passes]
         scales = np.hstack(excesses).mean(axis=1, keepdims=True) + spread / 100
@@ -62,7 +64,7 @@ def learn_tilts(cell: Cell, control: Control) -> Findings:
             min(_runs_wanted(cell, tilted, excesses[-1], size**power, spread), affordable)
             for power in (0.25, 1 if len(passes) == 1 else 0.25)
         )
-        if max(cautious, cell.tilted_runs or 0) < min(2 * runs, _USUAL_RUNS):
+        if max(cautious, cell.tilted_runs or 0) < min(2 * most, _USUAL_RUNS):
             break
     unplayed = (tilted.weights * (np.array(horizons)[:, None] - tilted.rounds)).mean(axis=1)
     hidden = unplayed * gap_at_risk(cell.instance, cell.policy, cell.horizons[0])

@@ -26,7 +26,12 @@ from regretlab_kernels.declarations import Parameter
 from regretlab_kernels.parameters import Real
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.user_code.forms import asking_for
-from regretlab_kernels.user_code.python_policy import Interpreted, InterpretedWithActions, Player
+from regretlab_kernels.user_code.python_policy import (
+    Interpreted,
+    InterpretedWithActions,
+    Player,
+    Unrepeatable,
+)
 
 _ROLES = {"__init__": "start", "choose": "choose", "learn": "learn"}  # as in free-form state
 _IntOrFloat = Annotated[Real, AfterValidator(lambda x: int(x) if x == int(x) else x)]
@@ -86,6 +91,10 @@ def python_plugin(cls: Any, variable: str | None) -> Plugin:
     name = vars(cls).get("__python_policy__") or variable or cls.__name__
     if not isinstance(cls, type) or not hasattr(cls, "choose"):
         raise RegretlabError(f"{name} should be a class with a method choose that returns an arm")
+    for method, function in inspect.getmembers(cls, inspect.isfunction):
+        wants_reward = method not in _ROLES and "reward" in inspect.signature(function).parameters
+        if wants_reward and not hasattr(cls, "learn"):
+            raise RegretlabError(f"{name}.{method} would never be told a reward; name it learn")
     arguments = {role: _arguments(cls, role) for role in _ROLES if hasattr(cls, role)}
     parameters: dict[str, Any] = {}
     for role, given in arguments.items():
@@ -116,8 +125,8 @@ def _arguments(cls: type, role: str) -> list[inspect.Parameter]:
 
 
 def _is_parameter(role: str, argument: inspect.Parameter) -> bool:
-    """An argument such as `rng=None` is still supplied."""
-    may_be_set = argument.name in CONSTANTS and argument.default is not None
+    """Arguments such as `rng=None` and `arms=2` are still supplied."""
+    may_be_set = argument.name in {*CONSTANTS} - {"arms"} and argument.default is not None
     is_free = may_be_set or argument.name not in OFFERED[_ROLES[role]]
     return is_free and _annotation(argument.default) is not None
 
@@ -146,7 +155,7 @@ class Interpreter:
         ]
         wanted = {name for names in plugin.live.wanted.values() for name in names}
         wanted -= plugin.parameters.keys()
-        members = asking_for(wanted, own) | {"name": plugin.name}
+        members = asking_for(wanted, own) | {"name": plugin.name, "is_interpreted": True}
         shared = InterpretedWithActions if "actions" in wanted else Interpreted
         played = type(shared.__name__, (shared,), {"score_name": members["score_name"]})
         return type("Policy", (Policy,), members | {"for_family": lambda *_: played})
@@ -158,6 +167,8 @@ class Interpreter:
         try:
             with player.playing():
                 yield
+        except Unrepeatable as fault:
+            raise RegretlabError(f"{self.plugin.name} {fault}") from None
         except BaseException as fault:
             if fault is not player.fault:
                 raise

@@ -24,10 +24,12 @@ _CAUSES = {
     r"it returns bool, and should return one number|no float\(bool": (
         "a bool is not a number here; write regretlab.where(condition, 1.0, 0.0)"
     ),
+    r"Pull\(": "learn takes (self, t, pull), and the reward is pull.reward",
+    r"ColumnType' object has no": "NumPy cannot take per-arm state",
     r"LiteralStrKey": "a dict's values must all be of one type",
     r"[(\[]undefined|imprecise|[Tt]ype of variable": (
         "an empty list, dict or set has no type; give it a first item, or write an empty list of "
-        "floats as [0.0][:0]"
+        "floats as [0.0][:0], also inside another list"
     ),
 }
 _SPELLINGS = {

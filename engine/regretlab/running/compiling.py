@@ -42,13 +42,15 @@ def compile_kernels(tasks: Iterable[Task], cores: float, report: Callable[[bool]
     workers = min(processes, len(cold)) - 1
     pool = ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_prepare_worker)
 
-    def serve(compile_one: Callable[[Task], None]) -> None:
-        with suppress(Exception):  # The queue is empty, or the other threads take over.
+    def empty_queue(compile_one: Callable[[Task], None]) -> None:
+        with suppress(Exception):  # It stops when the queue is empty, or at a failure.
             while True:
                 compile_one(waiting.popleft())
 
-    ways = [_compile, *[lambda task: pool.submit(_compile, task).result()] * workers]
-    threads = [Thread(target=serve, args=[way], name="regretlab", daemon=True) for way in ways]
+    compilers = [_compile, *[lambda task: pool.submit(_compile, task).result()] * workers]
+    threads = [
+        Thread(target=empty_queue, args=[each], name="regretlab", daemon=True) for each in compilers
+    ]
     try:
         for thread in threads:
             thread.start()
@@ -76,7 +78,7 @@ def _one_of_each_kind(tasks: Iterable[Task]) -> Iterator[Task]:
             yield replace(task, cell=replace(cell, method="leap"))
 
 
-class _Call(BaseException):
+class _KernelCall(BaseException):
     """It ends a task at its first kernel. No handler of a user's errors takes a BaseException."""
 
     def __init__(self, kernel: Any, arguments: tuple[Any, ...]) -> None:
@@ -85,14 +87,14 @@ class _Call(BaseException):
 
 class _PlayingNothing(Control):
     def call(self, kernel: Any, *arguments: Any) -> None:
-        raise _Call(kernel, arguments)
+        raise _KernelCall(kernel, arguments)
 
 
-def _first_call(task: Task) -> list[_Call]:
+def _first_call(task: Task) -> list[_KernelCall]:
     try:
         with suppress(Exception):
             play(task, _PlayingNothing())
-    except _Call as call:
+    except _KernelCall as call:
         return [call]
     return []
 

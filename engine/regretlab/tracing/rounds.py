@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from regretlab.play.control import Control, interruptibly
 from regretlab.play.kernels import is_compiling
 from regretlab.play.route import route
 from regretlab.running.progress import Progress
+from regretlab.store.folder import DATASETS, MANIFEST, PARAMETERS
 from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import Labels, StoredRows
 from regretlab.sweep.grid import RunCount
@@ -126,7 +127,7 @@ def _portions(
             "rounds; choose others with --instance and --policy, or use trace"
         )
     cell = source.cell(record)
-    last = min(to or cell.horizons[-1], cell.horizons[-1])
+    last = min(to or record.horizons[-1], record.horizons[-1])
     place = next(place for place, horizon in enumerate(cell.horizons) if horizon >= last)
     if cell.tuned:
         cell = replace(cell, horizons=(cell.horizons[place],))
@@ -138,12 +139,14 @@ def _portions(
         )
     if redraws is None:
         redraws = 99 if cell.policy.declared.is_interpreted else 999
-    for numbers in _ranges(runs) if isinstance(runs, list) else [range(runs or record.runs[place])]:
+    for numbers in (
+        _ranges(runs) if isinstance(runs, Iterable) else [range(runs or record.runs[place])]
+    ):
         source.refuse_unstored(record, numbers)
         yield Portion(source, record, cell, numbers, last, redraws, actions)
 
 
-def _ranges(runs: Sequence[int]) -> Iterator[range]:
+def _ranges(runs: Iterable[int]) -> Iterator[range]:
     """Consecutive runs are played together."""
     given = set(runs)
     starts, ends = (sorted(run for run in given if run + step not in given) for step in (-1, 1))
@@ -172,6 +175,9 @@ class _Export:
     def as_file(self, file: Path) -> Path:
         if file.suffix.lower() not in (".parquet", ".pq") or file.is_dir():
             raise RegretlabError(f"{file} is no name for the rounds' file; end it in .parquet")
+        own = next((each for each in file.resolve().parents[:1] if each.name in DATASETS), file)
+        if own.name in (*DATASETS, PARAMETERS) and own.with_name(MANIFEST).exists():
+            raise RegretlabError(f"{file} lies among a result folder's own files; choose another")
         with output_file(file) as draft, pa.OSFile(str(draft), "wb") as sink:
             room, lock = shutil.disk_usage(draft.parent).free, Lock()
             writer = pq.ParquetWriter(sink, self.schema, **_PARQUET_OPTIONS)

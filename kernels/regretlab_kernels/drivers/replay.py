@@ -79,17 +79,17 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         _copy(workspace.streams, scratch.streams)
         # With a stream for each round, a run's estimates do not depend on the other runs.
         open_stream(policy.rng, (mix(key[0], bits_of(float(t))), key[1], key[2], key[3]), run)
-        done, unknown, going_on = 0, 0 * run, True
+        done, inexact, going_on = 0, 0 * run, True
         while going_on and done < log.redraws:
             policy.is_redrawing = 1.0
             arm, chance, is_sure = policy.choose_with_chance(feedback, t)
             _copy(scratch.state, workspace.state)
             _copy(scratch.features, workspace.features)
             counts[arm] += 1
-            done, unknown = done + 1, unknown + (chance != chance)
+            done, inexact = done + 1, inexact + (chance != chance)
             going_on = any_lane(~is_sure) and not abandoned(job)
         _copy(scratch.streams, workspace.streams)
-        return done, unknown
+        return done, inexact
 
     @jitable
     def play_round(given: Arguments, custom_state: Any, run: Number, t: int) -> None:
@@ -97,17 +97,18 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
         environment, feedback, policy = objects(job, workspace, 0, custom_state)
         environment.move_means(t)
         environment.begin_round(policy, t)
-        done, unknown = 0, 0 * run
+        done, inexact = 0, 0 * run
         if log.redraws and t + 1 >= job.checkpoints[0]:
-            done, unknown = redraw(given, custom_state, run, t)
+            done, inexact = redraw(given, custom_state, run, t)
         arm, chance, is_sure = policy.choose_with_chance(feedback, t)
         pull = environment.count_pull(arm, environment.sample_reward(policy, t, arm))
         environment.count_regret(arm)
         feedback.tell(policy, t, pull)
         policy.finish_round(t)
 
-        # A user's code may change the arm that it drew. The redraws would have shown that.
-        is_exact = is_sure | ((chance == chance) & (unknown == 0) & (done > 0))
+        # A policy may return another arm than it drew, so its chance counts only if every redraw
+        # had one too. A missing chance is NaN, which is not equal to itself.
+        is_exact = is_sure | ((chance == chance) & (inexact == 0) & (done > 0))
         hits = as_column(scratch.counts)[arm]
         estimate = (hits + 1) / (done + 1 if done else math.nan)
         noted = as_column(scratch.noted)

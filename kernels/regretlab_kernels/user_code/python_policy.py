@@ -5,15 +5,17 @@ All such policies share their kernels, so an edit to one compiles nothing.
 
 import copy
 import ctypes
+import inspect
 import math
 import pickle
 import random
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
+import cloudpickle
 import llvmlite.binding as llvm
 import numpy as np
 from numba import types
@@ -67,8 +69,14 @@ def python_policy(cls: type | None = None, *, name: str | None = None) -> Any:
     """
     if cls is None:
         return lambda cls: python_policy(cls, name=name)
+    if isinstance(cls, str):
+        return python_policy(name=cls)
     cls.__python_policy__ = name  # type: ignore[attr-defined]
     return cls
+
+
+class Unrepeatable(Exception):
+    """The class keeps state outside its instance. The text follows the class's name."""
 
 
 class Player:
@@ -85,13 +93,21 @@ class Player:
         self._calls = {role: _caller(names) for role, names in wanted.items()}
         self.given: dict[str, Any] = {}  # the value of each argument
         self.fault: BaseException | None = None
+        self._certain = (
+            -1,
+            0,
+        )  # the last round whose choice a copy made without drawing, and its arm
 
     @contextmanager
     def playing(self) -> Iterator[None]:
         with self._lock, _keeping_global_generators():
-            Player.active = self
+            Player.active, shared = self, _shared_arrays(self._cls)
             try:
                 yield
+                for name, _ in _shared_arrays(self._cls).items() - shared.items():
+                    raise Unrepeatable(
+                        f"changes {name}, which all runs share; create it in __init__"
+                    )
             except _Failed:
                 assert self.fault
                 raise self.fault from None
@@ -104,7 +120,12 @@ class Player:
         self._traced = _array_at(scores_at, arms) if scores_at else None
         self.given |= {"rng": rng, "arms": arms, "horizon": horizon, "sigma": sigma, "t": 0}
         self.given |= {"scores": np.zeros(arms), **self._parameters}
-        self._instance = self._calls["__init__"](self._cls, self.given)
+        self._instance, self._certain = self._calls["__init__"](self._cls, self.given), (-1, 0)
+        # A generator that the class has seeded by itself would be the same in every run.
+        _seed_global_generators(seed ^ 1)
+        _reseed(
+            [each for each in _generators_in(self._instance) if each is not rng.bit_generator], rng
+        )
         return 0
 
     def see_actions(self, actions_at: int, arms: int, dimension: int) -> int:
@@ -114,6 +135,11 @@ class Player:
 
     def choose(self, t: int) -> int:
         arm = self._choice(self._instance, self.given, t)
+        if self._certain[0] == t and self._certain[1] != arm:
+            raise Unrepeatable(
+                "chooses differently from its own copy; keep all its state in attributes, and "
+                "none in closures or globals"
+            )
         if self._traced is not None:
             self._traced[:] = self.given["scores"]
         return arm
@@ -121,23 +147,25 @@ class Player:
     def predict(self, t: int, seed: int) -> int:
         """The choice of a copy of the policy, whose generators all have other random numbers.
 
-        Returns twice the arm, plus 1 if the choice has used any of those numbers.
+        A callback returns one int: twice the arm, plus 1 if the choice has used those numbers.
         """
         rng = self.given["rng"]
-        copies: dict[int, Any] = {id(rng): rng}  # A closure could still reach the original.
-        instance, given = copy.deepcopy((self._instance, self.given), copies)
+        copies: dict[int, Any] = {
+            id(rng): rng
+        }  # It is reseeded in place, as a closure may hold it.
+        try:
+            instance, given = copy.deepcopy((self._instance, self.given), copies)
+        except TypeError as fault:
+            raise Unrepeatable(f"cannot be copied ({fault}); define __deepcopy__") from None
         real, rng.bit_generator.state = rng.bit_generator.state, np.random.PCG64(seed).state
-        for each in copies.values():
-            if isinstance(each, np.random.BitGenerator):
-                each.state = type(each)(rng.integers(2**63)).state
-            elif isinstance(each, random.Random):
-                each.seed(rng.random())
+        _reseed(copies.values(), rng)
         own = [each for each in copies.values() if isinstance(each, _GENERATORS)]
         with _keeping_global_generators():
             _seed_global_generators(seed)
             before, arm = _states(own), self._choice(instance, given, t)
             has_drawn = _states(own) != before
         rng.bit_generator.state = real
+        self._certain = -1 if has_drawn else t, arm
         return 2 * arm + has_drawn
 
     def learn(self, t: int, arm: int, reward: float) -> int:
@@ -159,7 +187,30 @@ class Player:
 
 def _caller(names: Sequence[str]) -> Callable[[Any, dict[str, Any]], Any]:
     """A function that passes these arguments by name. A dict and `**` would be slower."""
-    return eval(f"lambda method, given: method({', '.join(f'{n}=given[{n!r}]' for n in names)})")
+    source = f"lambda method, given: method({', '.join(f'{n}=given[{n!r}]' for n in names)})"
+    return eval(compile(source, __file__, "eval"))
+
+
+def _shared_arrays(cls: type) -> dict[str, bytes]:
+    found = inspect.getmembers(cls, lambda value: isinstance(value, np.ndarray | list))
+    return {name: cloudpickle.dumps(value) for name, value in found}
+
+
+def _generators_in(value: Any, depth: int = 4) -> list[Any]:
+    """The generators in the attributes of an object, and in theirs."""
+    value = getattr(value, "bit_generator", getattr(value, "_bit_generator", value))
+    if isinstance(value, np.random.BitGenerator | random.Random):
+        return [value]
+    parts = getattr(value, "__dict__", {}).values() if depth and not inspect.ismodule(value) else ()
+    return [each for part in parts for each in _generators_in(part, depth - 1)]
+
+
+def _reseed(values: Iterable[Any], rng: np.random.Generator) -> None:
+    for each in values:
+        if isinstance(each, np.random.BitGenerator):
+            each.state = type(each)(rng.integers(2**63)).state
+        elif isinstance(each, random.Random):
+            each.seed(rng.random())
 
 
 @lru_cache(maxsize=8)

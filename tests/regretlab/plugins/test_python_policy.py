@@ -120,7 +120,7 @@ def test_a_prediction_has_other_random_numbers_and_leaves_the_run_as_it_was(sour
         with (player := python_policy.Player(Tossing, wanted, {"source": source})).playing():
             player.start(7, 2, 100, 0.5, 0)
             rounds = [
-                (predicting and player.predict(t, 8 + t), player.choose(t)) for t in range(100)
+                (predicting and player.predict(t, 8 + t) // 2, player.choose(t)) for t in range(100)
             ]
         return np.array(rounds).T
 
@@ -413,3 +413,72 @@ def test_dask_workers_play_it_without_its_files(tmp_path):
     given = regretlab.Sweep(**sweep("mine.py:Ours", horizons=9), folder=write(tmp_path))
     with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
         assert regretlab.run(given, client=client).table() == regretlab.run(given).table()
+
+
+def play_class(cls, **changes):
+    given = {"instances": [{"kind": "bernoulli", "means": [0.3, 0.4, 0.7]}], "horizons": 30}
+    given |= {"policies": [regretlab.python_policy(cls)], "runs": 6, "tilted_runs": 0}
+    return given | changes
+
+
+def test_it_is_known_to_be_slow():
+    assert policy_class(Ucb, None).declared.is_interpreted
+
+
+def test_a_reward_that_would_never_be_told_is_refused():
+    class Updating:
+        def choose(self):
+            return 0
+
+        def update(self, arm, reward):
+            pass
+
+    with pytest.raises(regretlab.RegretlabError, match=r"Updating\.update .* name it learn"):
+        regretlab.run(play_class(Updating))
+
+
+def test_a_default_for_arms_gives_way_to_the_instance():
+    class Last:
+        def choose(self, arms=2):
+            return arms - 1
+
+    assert regretlab.run(play_class(Last)).summary()[0]["max"] == 0
+
+
+def test_state_that_all_runs_share_is_refused():
+    class Sharing:
+        counts = np.zeros(3)
+
+        def choose(self):
+            self.counts[0] += 1
+            return 0
+
+    with pytest.raises(regretlab.RegretlabError, match="changes counts, which all runs share"):
+        regretlab.run(play_class(Sharing))
+
+
+@pytest.mark.parametrize("seed", [0, None])
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
+def test_its_own_generators_differ_between_runs_and_repeat(make, seed):
+    class Own:
+        def __init__(self):
+            self.source = make(seed)
+
+        def choose(self):
+            return int(3 * self.source.random())
+
+    first, again = (regretlab.run(play_class(Own)).table()["regret"] for _ in range(2))
+    assert first == again and len(first.unique()) > 1
+
+
+def test_a_copy_that_changes_the_real_run_is_refused():
+    class Closure:
+        def __init__(self):
+            turns = iter(range(10**6))
+            self.turn = lambda: next(turns) % 3
+
+        def choose(self):
+            return self.turn()
+
+    with pytest.raises(regretlab.RegretlabError, match="differently from its own copy"):
+        regretlab.run(play_class(Closure, instances=[PREDICTING]))

@@ -168,3 +168,13 @@ def test_what_cannot_be_exported_is_refused(tmp_path, monkeypatch, changes, opti
     with pytest.raises(RegretlabError, match=words):
         rounds(sweep("ucb1") | changes, **options)
     assert not any(tmp_path.iterdir())
+
+
+def test_a_selection_a_tuple_of_runs_and_a_folders_own_files(tmp_path):
+    arms = {"kind": "bernoulli", "means": [0.5, 0.4]}
+    given = {"instances": [arms], "policies": ["ucb1"], "horizons": [20, 60], "runs": 8}
+    results = regretlab.run(given, tmp_path, quiet=True)
+    assert rounds(results.select(horizon=20), runs=(1, 2, 3)).num_rows == 60
+    for name in ("parameters.parquet", "runs/rounds.parquet"):
+        with pytest.raises(regretlab.RegretlabError, match="result folder's own files"):
+            rounds(results, out=tmp_path / name)
