@@ -104,6 +104,7 @@ def rounds(
     records = cells.select(instance, policy, None)
     if to and to > (last := max(record.horizons[-1] for record in records)):
         raise RegretlabError(f"the runs end at round {last:,}; lower --to to that, or leave it out")
+    to = to or cells.last_horizon  # A selection of the results may end earlier than its runs.
     portions = [
         each for record in records for each in _portions(cells, record, runs, to, redraws, actions)
     ]
@@ -117,7 +118,7 @@ def _portions(
     source: Source,
     record: CellRecord,
     runs: Any,
-    to: int | None,
+    to: int,
     redraws: int | None,
     actions: bool,
 ) -> Iterator[Portion]:
@@ -127,7 +128,7 @@ def _portions(
             "rounds; choose others with --instance and --policy, or use trace"
         )
     cell = source.cell(record)
-    last = min(to or record.horizons[-1], record.horizons[-1])
+    last = min(to, cell.horizons[-1])
     place = next(place for place, horizon in enumerate(cell.horizons) if horizon >= last)
     if cell.tuned:
         cell = replace(cell, horizons=(cell.horizons[place],))

@@ -35,6 +35,7 @@ class Source:
             self._cells = {(cell.instance_label, cell.policy_label): cell for cell in cells}
             given = described_by(StoredRows, Manifest("", tuple(records(cells))), {})
         self._results: StoredRows = given
+        self.last_horizon = max((cell.horizons[-1] for cell in given.cells), default=0)
 
     def select(self, instance: Labels, policy: Labels, horizon: int | None) -> list[CellRecord]:
         """Each record keeps all its horizons, since a run depends on where it has stopped."""

@@ -193,7 +193,7 @@ def _caller(names: Sequence[str]) -> Callable[[Any, dict[str, Any]], Any]:
 
 def _shared_arrays(cls: type) -> dict[str, bytes]:
     found = inspect.getmembers(cls, lambda value: isinstance(value, np.ndarray | list))
-    return {name: cloudpickle.dumps(value) for name, value in found}
+    return {name: cloudpickle.dumps(value) for name, value in found if name != "__slotnames__"}
 
 
 def _generators_in(value: Any, depth: int = 4) -> list[Any]:
