@@ -1,5 +1,6 @@
 """Helpers that several studies share."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,7 +9,10 @@ from matplotlib.axes import Axes
 
 from regretlab.figures import style
 from regretlab.results import Results
+from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
+
+REGRET_COLUMNS = "instance", "policy", "horizon", TableColumn("mean", "regret ± se", error="se")
 
 
 def summary_with_parameters(results: Results) -> list[Row]:
@@ -27,10 +31,19 @@ def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], list[Row]]
     return groups
 
 
-def middle(rows: Sequence[Row], key: str) -> Any:
-    """The middle one of the values that were swept."""
-    values = sorted({row[key] for row in rows})
-    return values[len(values) // 2]
+def slices(rows: Sequence[Row], keys: Sequence[str]) -> dict[str, list[Row]]:
+    """For each swept key, the rows in which the other keys have their middle values."""
+    middle = {key: statistics.median_high({row[key] for row in rows}) for key in keys}
+    return {
+        varied: [row for row in rows if all(row[k] == middle[k] for k in keys if k != varied)]
+        for varied in keys
+    }
+
+
+def findings(rows: Iterable[Row], columns: Sequence[Any], title: str, *notes: str) -> Table:
+    """A table whose rows keep only the keys that it shows."""
+    table = Table(rows, columns, title=title, notes=notes)
+    return table.select([each.key for each in table.columns])
 
 
 def column(rows: Sequence[Row], key: str) -> list[Any]:

@@ -13,7 +13,7 @@ from regretlab.figures.chart import Chart
 from regretlab.figures.legend import caption
 from regretlab.figures.options import Options
 from regretlab.results import Results
-from regretlab.studies.common import grouped
+from regretlab.studies.common import REGRET_COLUMNS, findings, grouped
 from regretlab.tables import Table, TableColumn
 
 
@@ -34,19 +34,10 @@ def bayesian(results: Results) -> tuple[list[Table], dict[str, Figure]]:
         for before, row in pairwise(curve):
             log = math.log(row["horizon"])
             slope = (row["mean"] - before["mean"]) / (log - math.log(before["horizon"]))
-            kept = {key: row[key] for key in ("instance", "policy", "horizon", "mean", "se")}
-            rows.append(kept | {"slope": slope, "per_square": row["mean"] / log**2})
-    table = Table(
-        rows,
-        [
-            *("instance", "policy", "horizon"),
-            TableColumn("mean", "regret ± se", error="se"),
-            TableColumn("slope", "slope against ln T"),
-            TableColumn("per_square", "regret/ln² T"),
-        ],
-        title="Expected regret on random instances",
-        notes=["On one instance the slope would level off. Here regret/ln² T does."],
-    )
+            rows.append(row | {"slope": slope, "per_square": row["mean"] / log**2})
+    own = TableColumn("slope", "slope against ln T"), TableColumn("per_square", "regret/ln² T")
+    note = "On one instance the slope would level off. Here regret/ln² T does."
+    table = findings(rows, (*REGRET_COLUMNS, *own), "Expected regret on random instances", note)
     chart = Chart(results, [""], "ln² T", "mean regret")
     for cell in cells_with_rows(results):
         squares = np.log(cell.horizons) ** 2
@@ -74,21 +65,12 @@ def _growth(results: Results, title: str) -> tuple[Table, Figure]:
     exponents = {(row["instance"], row["policy"]): row["exponent"] for row in results.slope()}
     curves = grouped(results.summary(), "instance", "policy")
     rows = [
-        {key: last[key] for key in ("instance", "policy", "horizon", "mean", "se")}
-        | {"per_round": last["mean"] / last["horizon"], "exponent": exponents.get(labels)}
+        last | {"per_round": last["mean"] / last["horizon"], "exponent": exponents.get(labels)}
         for labels, (*_, last) in curves.items()
     ]
-    table = Table(
-        rows,
-        [
-            *("instance", "policy", "horizon"),
-            TableColumn("mean", "regret ± se", error="se"),
-            TableColumn("per_round", "regret/T"),
-            "exponent",
-        ],
-        title=title,
-        notes=["The exponent is 1 for linear regret and 1/2 for √T. For ln T it falls towards 0."],
-    )
+    columns = *REGRET_COLUMNS, TableColumn("per_round", "regret/T"), "exponent"
+    note = "The exponent is 1 for linear regret and 1/2 for √T. For ln T it falls towards 0."
+    table = findings(rows, columns, title, note)
     groups = cells_by_instance(results)
     titles = [cells[0].instance.label for cells in groups]
     chart = Chart(results, titles, "horizon T", "mean regret", Options(notes=False))

@@ -1,16 +1,20 @@
 """Pulls, regret and slopes against the lower bound, and policies that it does not cover."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from regretlab.analysis.expectation import mean_pulls, means
 from regretlab.analysis.selection import cells_with_rows
+from regretlab.analysis.summary import final_summary
 from regretlab.figures import style
 from regretlab.figures.chart import Chart
 from regretlab.figures.legend import caption
 from regretlab.games.lookup import fixed_means
 from regretlab.results import Results
 from regretlab.store.manifest import CellRecord
+from regretlab.studies.common import findings
 from regretlab.tables import Table, TableColumn
 from regretlab.tables.table import Row
 from regretlab.theory.bounds import bounds
@@ -23,8 +27,7 @@ BOUND = "bound, for ucb1's (C, p)"
 
 def conclude(results: Results) -> tuple[list[Table], dict[str, Figure]]:
     good = results.select(policy=REASONABLE)
-    slopes = good.slope()
-    tables = [_against_bounds(good, slopes), _unreasonable_policies(results.select(PAIR))]
+    tables = [_against_bounds(good), _unreasonable_policies(results.select(PAIR))]
     swept = [cell.instance.label for cell in good.cells if cell.instance.shown]
     figures = {
         "bounds": _over_time(good.select(PAIR[0])),
@@ -40,23 +43,23 @@ def _bounds(cell: CellRecord, horizon: float) -> Row:
     return bounds(fixed_means(cell), horizon)[0]
 
 
-def _against_bounds(results: Results, slopes: Table) -> Table:
-    rows = []
-    for cell, fit in zip(cells_with_rows(results), slopes, strict=True):
-        last, bound = cell.at(cell.horizons[-1:]), _bounds(cell, cell.horizons[-1])
-        (regret,), (pulls,) = means(results, last, "regret"), mean_pulls(results, last)
-        tightest = min(bound["arms"], key=lambda a: pulls[a["arm"]].mean - a["pull_bound"])
-        rows.append(
-            {key: fit[key] for key in ("instance", "policy", "slope", "low", "high", "complexity")}
-            | {
-                "horizon": cell.horizons[-1],
-                "pulls": pulls[tightest["arm"]].mean,
-                "pull_bound": tightest["pull_bound"],
-                "regret": regret.mean,
-                "se": regret.se,
-                "regret_bound": bound["regret_bound"],
-            }
-        )
+def _rows(results: Results) -> Iterator[Row]:
+    """Each cell's slope, and its pulls and regret at the last horizon beside their bounds."""
+    cells = cells_with_rows(results)
+    for cell, last, fit in zip(cells, final_summary(results), results.slope(), strict=True):
+        bound, pulls = _bounds(cell, last["horizon"]), last["pulls"]
+        tightest = min(bound["arms"], key=lambda arm: pulls[arm["arm"]] - arm["pull_bound"])
+        yield fit | {
+            "horizon": last["horizon"],
+            "pulls": pulls[tightest["arm"]],
+            "pull_bound": tightest["pull_bound"],
+            "regret": last["mean"],
+            "se": last["se"],
+            "regret_bound": bound["regret_bound"],
+        }
+
+
+def _against_bounds(results: Results) -> Table:
     columns = (
         *("instance", "policy", "horizon", "pulls"),
         TableColumn("pull_bound", "≥"),
@@ -69,31 +72,17 @@ def _against_bounds(results: Results, slopes: Table) -> Table:
         "pulls are those of the bad arm nearest to its bound. The bounds take (C, p) = "
         "(27·√K, 0.51), which is proven for ucb1 and assumed for the others."
     )
-    return Table(
-        rows, columns, title="Reasonable policies obey the bounds", notes=[PAIR_MEANING, note]
-    )
+    title = "Reasonable policies obey the bounds"
+    return findings(_rows(results), columns, title, PAIR_MEANING, note)
 
 
 def _unreasonable_policies(results: Results) -> Table:
-    rows = []
-    for cell, fit in zip(cells_with_rows(results), results.slope(), strict=True):
-        regret = means(results, cell, "regret")[-1]
-        rows.append(
-            {
-                "instance": cell.instance.label,
-                "policy": cell.policy.label,
-                "regret": regret.mean,
-                "se": regret.se,
-                "regret_bound": _bounds(cell, cell.horizons[-1])["regret_bound"],
-                "exponent": fit["exponent"],
-            }
-        )
     columns = ("instance", "policy", TableColumn("regret", error="se"), "regret_bound", "exponent")
     note = (
         "fixed-arm beats the bound on I, and pays with linear regret on I′. second-best is linear "
         "on both. An exponent of 1 is linear; a reasonable policy's stays below 1 everywhere."
     )
-    return Table(rows, columns, title="Why the bound needs reasonableness", notes=[note])
+    return findings(_rows(results), columns, "Why the bound needs reasonableness", note)
 
 
 def _over_time(results: Results) -> Figure:

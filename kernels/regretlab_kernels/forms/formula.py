@@ -162,8 +162,12 @@ class FormulaPolicy(ByFormula, FirstPulls):
     ) -> Number:
         raise NotImplementedError
 
-    def store_statistics(self, t: int, pull: Pull) -> None:
+    def store_statistics(self, t: int, pull: Pull) -> Number:
+        """Returns the arm's variance, or 0 if that is not stored."""
         raise NotImplementedError
+
+    def learn(self, t: int, pull: Pull) -> None:
+        self.store_statistics(t, pull)
 
     def largest_mean(self: Any) -> Number:
         best = -math.inf
@@ -212,6 +216,8 @@ def declare(form: type[ByFormula], formula: Any, options: dict[str, Any]) -> Any
     """Make the policy of a formula, as its attribute `policy`. The function itself is unchanged."""
     if formula is None:  # The decorator was called with options alone.
         return lambda formula: declare(form, formula, options)
+    if formula is None:  # The decorator was called with its options only.
+        return lambda formula: declare(form, formula, options)
     if not hasattr(formula, "__code__"):  # A sweep explains why this cannot be a policy.
         return formula
     members = {"name": formula.__name__.strip("<>"), "__doc__": formula.__doc__}
@@ -234,11 +240,11 @@ def _annotation(argument: inspect.Parameter) -> Any:
     return Real if plain else argument.annotation
 
 
-def _storing(stored: set[str], bounded: bool) -> Callable[[Any, int, Pull], None]:
+def _storing(stored: set[str], bounded: bool) -> Callable[[Any, int, Pull], Number]:
     mean, variance, inv_sqrt_pulls, log_pulls = (name in stored for name in STORED)
 
-    def store_statistics(self: Any, t: int, pull: Pull) -> None:
-        arm, average = pull.arm, pull.rewards / pull.pulls
+    def store_statistics(self: Any, t: int, pull: Pull) -> Number:
+        arm, average, spread = pull.arm, pull.rewards / pull.pulls, 0.0
         if mean:
             self.mean[arm] = average
         if inv_sqrt_pulls:
@@ -253,6 +259,7 @@ def _storing(stored: set[str], bounded: bool) -> Callable[[Any, int, Pull], None
                 origin = where(pull.pulls == 1, pull.reward, self.first_rewards[arm])
                 self.first_rewards[arm] = origin
             self.squares[arm] = square = self.squares[arm] + (pull.reward - origin) ** 2
-            self.variance[arm] = max(square / pull.pulls - (average - origin) ** 2, 0.0)
+            self.variance[arm] = spread = max(square / pull.pulls - (average - origin) ** 2, 0.0)
+        return spread
 
     return store_statistics

@@ -71,17 +71,12 @@ class IndexPolicy(FormulaPolicy, IndexLeaping):
 
     choose = choose_by_index
 
-    def learn(self, t: int, pull: Pull) -> None:
-        self.store_statistics(t, pull)
-
     @classmethod
     def scoring_class(cls) -> tuple[type[Policy], set[str]]:
         wanted = cls.wanted()
         if wanted & {"t", "best_mean", "rng"}:
             return IndexPolicy, wanted | {"mean"}
-        if "variance" in wanted:
-            return _ScoredAtPullsWithVariance, {"variance"}
-        return _ScoredAtPulls, set()
+        return _ScoredAtPulls, wanted & {"variance"}
 
     @classmethod
     def extra_methods(cls) -> dict[str, Any]:
@@ -91,11 +86,8 @@ class IndexPolicy(FormulaPolicy, IndexLeaping):
 class _ScoredAtPulls(IndexPolicy, StoredScores):
     """An index that changes only when its arm is pulled is computed only then."""
 
-    def variance_after(self, t: int, pull: Pull) -> Number:
-        return 0.0
-
     def learn(self, t: int, pull: Pull) -> None:
-        mean, variance = pull.rewards / pull.pulls, self.variance_after(t, pull)
+        mean, variance = pull.rewards / pull.pulls, self.store_statistics(t, pull)
         self.store_score(pull.arm, self.score_at(pull.arm, mean, pull.pulls, variance, 0.0, 0.0))
 
     def choose(self, t: int) -> Number:
@@ -104,9 +96,3 @@ class _ScoredAtPulls(IndexPolicy, StoredScores):
         if self.checks_scores and t >= self.arms and suspect:
             self.check_scores(self.stored_scores, t)
         return self.best_stored(t)
-
-
-class _ScoredAtPullsWithVariance(_ScoredAtPulls):
-    def variance_after(self: Any, t: int, pull: Pull) -> Number:
-        self.store_statistics(t, pull)
-        return self.variance[pull.arm]

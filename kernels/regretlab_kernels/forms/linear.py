@@ -49,8 +49,7 @@ def linear_policy(
     >>> regretlab.run({"instances": [arms], "policies": [mine], "horizons": 100, "runs": 8})
     <Results 'sweep': 1 cell, 8 rows>
     """
-    options = attributes | {"name": name}
-    return declare(LinearIndexPolicy, function, options)
+    return declare(LinearIndexPolicy, function, attributes | {"name": name})
 
 
 class LinearIndexPolicy(ByFormula, LinearIndexLeaping):

@@ -8,7 +8,7 @@ from regretlab_kernels.declarations import PerArm
 from regretlab_kernels.forms.formula import FormulaPolicy, declare
 from regretlab_kernels.jit import Column, Number, any_lane
 from regretlab_kernels.leap.sampling import SamplingLeaping
-from regretlab_kernels.policy import Policy, Pull
+from regretlab_kernels.policy import Policy
 
 
 def sampling_policy(
@@ -61,9 +61,6 @@ class SamplingPolicy(FormulaPolicy, SamplingLeaping):
             total += weight
         self.check_scores(self.weights, t)
         return self.draw_arm(self.weights, total)
-
-    def learn(self, t: int, pull: Pull) -> None:
-        self.store_statistics(t, pull)
 
     def refuse_invalid_scores(self, scores: Column, t: int) -> None:
         least, total = math.inf, 0.0

@@ -15,7 +15,6 @@ from regretlab_kernels.leap.thompson import ThompsonLeaping
 from regretlab_kernels.parameters import Moderate, Real, Spread
 from regretlab_kernels.policy import Pull, TieRule, variant
 from regretlab_kernels.random.continuous import GammaShape, beta_from, gamma_shape, propose
-from regretlab_kernels.random.normal import normal
 from regretlab_kernels.random.streams import Stream, uniform
 
 PriorCount = Annotated[Real, Field(ge=1e-6, le=1e12)]
@@ -126,40 +125,13 @@ class _WithBetaPrior(Thompson):
         self.losses[arm], self.losses_d[arm], self.losses_spread[arm] = gamma_shape(losses)
 
 
-@variant(Thompson, Gaussian)
-class _WithStoredPosterior(Thompson):
-    centres: PerArm
-    spreads: PerArm
-
-    def draw(self, k: int) -> Number:
-        return self.centres[k] + self.spreads[k] * normal(self.rng)
-
-    def learn(self, t: int, pull: Pull) -> None:
-        self.store_posterior(pull.arm, (pull.rewards, pull.pulls))
-
-    def store_posterior(self, arm: Number, posterior: Posterior) -> None:
-        total, pulls = posterior
-        self.centres[arm] = total / pulls
-        self.spreads[arm] = self.family.of_arm(arm).sigma / math.sqrt(pulls)
-
-
 @variant(Thompson, Gaussian, if_given=["prior_sd"])
-class _WithNormalPrior(_WithStoredPosterior):
+class _WithNormalPrior(Thompson):
     has_first_pulls = False
 
     centre: float = constant(lambda prior_mean: float(prior_mean or 0))
 
-    def with_prior(self: Any, arm: Number, total: Number, pulls: Number) -> Posterior:
+    def posterior(self: Any, k: int) -> Posterior:
         """The prior is worth (σ/prior_sd)² pulls that paid its mean."""
-        prior_pulls = (self.family.of_arm(arm).sigma / self.prior_sd) ** 2
-        return total + prior_pulls * self.centre, pulls + prior_pulls
-
-    def posterior(self, k: int) -> Posterior:
-        return self.with_prior(k, self.rewards[k], self.pulls[k])
-
-    def start(self) -> None:
-        for k in range(self.arms):
-            self.store_posterior(k, self.posterior(k))
-
-    def learn(self, t: int, pull: Pull) -> None:
-        self.store_posterior(pull.arm, self.with_prior(pull.arm, pull.rewards, pull.pulls))
+        prior_pulls = (self.family.of_arm(k).sigma / self.prior_sd) ** 2
+        return self.rewards[k] + prior_pulls * self.centre, self.pulls[k] + prior_pulls
