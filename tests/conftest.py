@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import signal
 
 import pytest
@@ -20,19 +21,25 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
+OTHER_FAMILIES = {"exponential", "poisson", "sigmas", "beta", "student-t"}
+PLAYING_OTHER_FAMILIES = ("test_leaping.py", "test_figures.py")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Each pair of a policy and a family takes seconds to compile. So a test over such pairs is
-    quick for every policy on Bernoulli arms, and for two policies on Gaussian arms.
+    quick for every policy on Bernoulli arms, for two on Gaussian arms, and for few on the others.
     """
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
         policy = given.get("policy", given.get("name"))
         policy = policy if isinstance(policy, dict) else {"name": policy or "ucb1"}
-        is_gaussian = isinstance(given.get("kind"), str) and given["kind"] == "gaussian"
+        kind = given.get("kind")
         has_option = policy.keys() & {"initial", "step_size", "prior_sd"}
-        if is_gaussian and policy["name"] not in ("ucb1", "thompson") and not has_option:
+        if kind == "gaussian" and policy["name"] not in ("ucb1", "thompson") and not has_option:
+            item.add_marker("long")
+        parts = re.split(r"[\[\]]|-(?!t\b)", item.name)
+        if OTHER_FAMILIES.intersection(parts) and item.path.name in PLAYING_OTHER_FAMILIES:
             item.add_marker("long")
 
 

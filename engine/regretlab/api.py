@@ -15,6 +15,7 @@ from regretlab.common.checks import checked
 from regretlab.common.messages import counted, duration, size, some
 from regretlab.errors import RegretlabError
 from regretlab.play.route import route
+from regretlab.play.tilt_pilot import USUAL_PILOT_RUNS
 from regretlab.results import Results, stored_in
 from regretlab.running.bundles import disk_bytes
 from regretlab.running.collecting import Collector, Options, disk_of
@@ -184,7 +185,9 @@ def plan(
     for each, disk in zip(work, disk_bytes(work), strict=True):
         amounts = {"rows": each.rows, "seconds": each.seconds, "bytes": disk}
         if each.task.cell.tilted:
-            amounts |= {"rows": 0, "tilted_rows": each.rows, "tilted_seconds": each.seconds}
+            amounts |= {"rows": 0, "tilted_rows": each.rows}
+            pilot = each.cost.per_run * USUAL_PILOT_RUNS
+            amounts |= dict.fromkeys(("seconds", "tilted_seconds"), each.seconds + pilot)
         for name, amount in amounts.items():
             totals[each.key][name] += amount
     merged = {record.key: record.tilted for record in revision.cells}

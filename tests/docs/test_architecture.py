@@ -14,6 +14,8 @@ from scipy import stats
 
 from tests.docs.test_examples import ROOT
 
+pytestmark = pytest.mark.long
+
 FILES = re.compile(r"```python\n# (kernels/\S+)\n(.*?)```", re.DOTALL)
 TABLE = np.random.default_rng(0).random((300, 3)).round(2)
 SCRIPT = f"""

@@ -70,7 +70,15 @@ def run(page, folder):
     )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# The other pages compile kernels that no quick test shares.
+QUICK_PAGES = ("README.md", "analysis.md", "rare.md", "results.md", "sweeps.md", "theory.md")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(p, marks=() if p.name in QUICK_PAGES else pytest.mark.long) for p in PAGES],
+    ids=lambda page: page.name,
+)
 def test_its_examples_run(page, tmp_path):
     done = run(page, tmp_path)
     assert done.returncode == 0, done.stderr

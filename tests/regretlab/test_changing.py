@@ -80,6 +80,7 @@ def test_a_count_that_would_underflow_gives_no_nan(discount):
     assert (lines[0]["indices"], lines[0]["regret"]) == ([0, 1], 1)
 
 
+@pytest.mark.long
 def test_a_trace_shows_the_means_and_the_restarts(tmp_path):
     given = sweep(SWAP | {"breaks": [200]}, {"name": "ucb1", "restart": "glr"}, 400)
     regretlab.run(given, tmp_path, quiet=True)
@@ -122,6 +123,7 @@ def test_drift_is_reflected_at_the_ends_of_the_range(drift):
     assert stats.ks_2samp(found, expected).pvalue > 1e-4
 
 
+@pytest.mark.long
 def test_a_table_gives_each_round_its_means(tmp_path):
     table = tmp_path / "means.csv"
     table.write_text("a,b\n" + "0.9,0.1\n" * 3 + "0.25,0.75\n" * 2)
@@ -157,6 +159,7 @@ def test_an_instance_can_be_sent_to_another_process(instance):
     assert (type(copy), copy.identity()) == (type(cell.instance), cell.instance.identity())
 
 
+@pytest.mark.long
 def test_theory_is_quoted_only_where_it_holds():
     given = sweep(FIXED, "ucb1", [100, 200, 400])
     given["instances"] += [FIXED | {"delay": 5}, SWAP | {"breaks": [50]}]
@@ -225,6 +228,6 @@ def test_a_delay_of_0_is_a_value_of_a_sweep_over_delays():
 
 
 @pytest.mark.parametrize("instance", [SWAP, FIXED | {"delay": 5}])
-def test_the_summary_says_that_rare_runs_are_out_of_reach(instance):
+def test_only_changing_means_leave_rare_runs_out_of_reach(instance):
     notes = regretlab.run(sweep(instance, "ucb1", 2000), quiet=True).summary().notes
-    assert any("cannot be tilted" in note for note in notes)
+    assert any("can be tilted" in note for note in notes) == (instance is SWAP)

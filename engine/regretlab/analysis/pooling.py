@@ -156,9 +156,12 @@ class Pool:
             for above in (0.5, 0.05, 0)
         )
         self._origins = median  # Measured from a typical value, a constant regret stays exact.
-        # Plain rows of 0.3.0, or from a sweep without tilted runs, have no ratio. If most lack it,
-        # the tilted runs add only what lies above a cap. Otherwise those rows are left out.
+        # Plain rows of 0.3.0, or from a sweep without tilted runs, have no ratio. If most of the
+        # first runs or the last one lack it, the tilted runs add only what lies above a cap.
         lack_ratios = 2 * np.isfinite(plain.likelihood_ratio).sum(axis=1) <= seen
+        if _TILTED in first and max(self._runs) > most:
+            *_, last = self._sources[_PLAIN].blocks(self.cell, "likelihood_ratio")
+            lack_ratios |= last.read()["likelihood_ratio"].null_count > 0
         self._caps = np.where(lack_ratios & (self.tilted_runs > 0), largest, np.inf)
 
         above, below = (

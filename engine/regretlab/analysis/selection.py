@@ -68,8 +68,7 @@ def notes_on_reach(cells: Sequence[CellRecord], *, short: bool = False) -> list[
     for reason, affected in unreached.items():
         if reason == _TOO_SLOW:  # Each cell has its own reach, and one note serves them all.
             reaches = {cell.tilted.reach or 0 for cell in affected if cell.tilted}
-            reason += f" beyond T = {number(min(reaches))}"
-            reason += f" to {number(max(reaches))}, depending on the cell" * (len(reaches) > 1)
+            reason += f" beyond T = {number(min(reaches))}" * (min(reaches) > 1)
         names = some(list(map(str, affected)), 3, separator="; ")
         notes.append(
             f"Rare runs may be unseen for {names}, so expected regret may be far larger: {reason}."

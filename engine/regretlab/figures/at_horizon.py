@@ -49,7 +49,9 @@ def tail(results: StoredRows, options: Options) -> Figure:
 def pulls(results: StoredRows, options: Options) -> Figure:
     """Each arm's mean pulls, with 95% bars. Arms with random means go by rank."""
     if not (kept := list(filter(has_pulls, cells_with_rows(results)))):
-        raise RegretlabError("these results hold no pulls; play bandits, with per_arm = true")
+        raise RegretlabError(
+            "these results hold no pulls; play bandits that are not contextual, with per_arm"
+        )
     chart, panels = by_instance(results, kept, options)
     for axes, cells in panels:
         arms = np.arange(cells[0].arms)

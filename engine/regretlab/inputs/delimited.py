@@ -147,7 +147,9 @@ def _find_header(file: Path, rows: list[Row], unbounded: bool) -> tuple[list[str
         body = list(dropwhile(lambda row: not row.has_number, rows))
         if body and _could_be_names(body[0].cells):
             # In the row "x,y", y is a name and not a yes if the rows below it have no words.
-            first_row, last_row = ([c[0].isalpha() for c in body[k].cells if c] for k in (0, -1))
+            first_row, last_row = (
+                [c.lstrip("# ")[:1].isalpha() for c in body[k].cells if c] for k in (0, -1)
+            )
             if all(first_row) and not any(last_row):
                 return body[0].cells, body[1:]
             raise _ambiguous_header(file, body[0])

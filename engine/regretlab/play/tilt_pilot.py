@@ -24,6 +24,7 @@ FEWEST_RUNS, _MOST_RUNS = 64, 16384
 _USUAL_RUNS = 1024  # beside 1,000 plain runs, if rare runs vary as much as usual ones
 _WANTED_ERROR = 0.04  # Beyond the usual number, runs are added only to reach this relative error.
 _PLAIN_RUNS, _RUNS_IN_PASSES = 16, (128, 256, 512, 512)
+USUAL_PILOT_RUNS = _PLAIN_RUNS + _RUNS_IN_PASSES[0]
 # Work is counted in the steps of a leap, and one step takes about 0.1 µs.
 _WORK_OVER_PLAIN, _AFFORDABLE_WORK = 8, 2**26
 _ARM_ROUNDS_PER_STEP, _STEPS_PER_PYTHON_ROUND = 256, 256

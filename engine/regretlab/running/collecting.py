@@ -19,7 +19,7 @@ from regretlab.running.cost import Cost
 from regretlab.running.dispatch import OutOfTime, Workers, dispatch
 from regretlab.running.pilot import Pilot
 from regretlab.running.progress import Progress
-from regretlab.running.tilted import learned, pooled_runs, tilted_record, with_ratios
+from regretlab.running.tilted import learned, tilted_record, with_ratios
 from regretlab.running.work import (
     Shard,
     Work,
@@ -39,7 +39,6 @@ from regretlab.store.scratch import Scratch
 from regretlab.store.stored import described_by
 from regretlab.store.writing import writing
 from regretlab.sweep.grid import Grid
-from regretlab.sweep.limits import MAX_RUNS
 
 
 class Interrupted(KeyboardInterrupt):
@@ -104,10 +103,9 @@ class Collector:
         stored = self.folder.cells if self.folder else self._manifest.cells
         revision = revise(stored, self.asked, self._inventories)
         merged = {record.key: record.tilted for record in revision.cells}
-        played, pooled = list(enumerate(self.cells)), {}
+        played = list(enumerate(self.cells))
         for index, (cell, key) in enumerate(zip(self.cells, revision.keys, strict=True)):
             asked, record = self.asked[index].tilted, merged[key]
-            pooled[key] = MAX_RUNS if record and record.runs else pooled_runs(cell)
             if asked and asked.runs and record:
                 tilted = replace(cell, tilted=True, runs=cell.tilted_runs or record.runs[0])
                 if found := self._findings.get(index):
@@ -116,7 +114,7 @@ class Collector:
                     )
                 played.append((index, tilted))
         tasks = missing_tasks(played, revision.keys, self._inventories, shard)
-        return revision, [(k, each) for k, task in tasks for each in with_ratios(task, pooled[k])]
+        return revision, [(k, each) for k, task in tasks for each in with_ratios(task)]
 
     def run(self, options: Options, workers: Workers, progress: Progress) -> Results:
         try:

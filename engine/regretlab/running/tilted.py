@@ -20,7 +20,7 @@ from regretlab.sweep.limits import MAX_RUNS
 _FEWEST_PLAIN_RUNS, _MANY_RUNS = 8, 4000
 
 
-def pooled_runs(cell: Cell) -> int:
+def _pooled_runs(cell: Cell) -> int:
     """How many of the first plain runs get a likelihood ratio. This does not depend on `runs`.
 
     Unseen runs add about T/runs bad pulls at most. So many short runs need no tilted ones, and the
@@ -32,9 +32,11 @@ def pooled_runs(cell: Cell) -> int:
     return _MANY_RUNS if cell.tilted_runs is None and cell.horizons[-1] <= _MANY_RUNS else MAX_RUNS
 
 
-def with_ratios(task: Task, pooled: int) -> Iterator[Task]:
+def with_ratios(task: Task) -> Iterator[Task]:
     """The task, divided into the runs that get a likelihood ratio and those that do not."""
-    count = max(pooled - task.runs.start, 0)
+    count = (
+        len(task.runs) if task.cell.tilted else max(_pooled_runs(task.cell) - task.runs.start, 0)
+    )
     for runs, has_ratio in (task.runs[:count], True), (task.runs[count:], False):
         if runs:
             yield Task(replace(task.cell, pooled=has_ratio), runs, task.horizons)
@@ -49,7 +51,7 @@ def tilted_record(cell: Cell, findings: Findings | None = None) -> TiltedRecord 
     )
     if not cell.can_be_tilted:
         return replace(record, reach=0)
-    if cell.runs >= pooled_runs(cell) or (cell.runs < _FEWEST_PLAIN_RUNS and not cell.tilted_runs):
+    if cell.runs >= _pooled_runs(cell) or (cell.runs < _FEWEST_PLAIN_RUNS and not cell.tilted_runs):
         return record
     runs = (cell.tilted_runs or (findings.runs if findings else FEWEST_RUNS),) * len(cell.horizons)
     return replace(record, horizons=cell.horizons, runs=runs, reach=findings and findings.reach)

@@ -113,6 +113,8 @@ def bounds(
     (32.0, 202.0)
     """
     kind = kind or ("bernoulli" if actions is None else "gaussian")
+    if actions is not None and delta is not None:
+        raise RegretlabError("the bound on samples is for arms without features; remove delta")
     instance = fixed_instance(kind, sigma, means=means, actions=actions, theta=theta)
     means, is_bernoulli = instance.fixed_means or (), kind == "bernoulli"
     proven = {"C": UCB1_FACTOR * math.sqrt(len(means)), "p": UCB1_EXPONENT}

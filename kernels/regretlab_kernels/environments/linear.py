@@ -37,6 +37,7 @@ class LinearArms(StochasticArms):
         for i in range(self.dimension):
             self.theta[i] = self.given_theta[i] if len(self.given_theta) else normal(self.rng)
             square += self.theta[i] * self.theta[i]
+        # One of `theta_sd` and `theta_norm` is 0.
         for i in range(0 if len(self.given_theta) else self.dimension):
             self.theta[i] *= self.theta_sd + self.theta_norm / math.sqrt(square)
 
@@ -47,7 +48,7 @@ class LinearArms(StochasticArms):
             for i in range(self.dimension):
                 self.actions[k, i] = self.listed_actions[row * self.dimension + i]
             if len(self.listed_means):
-                return self.listed_means[row] + 0 * self.theta[0]
+                return self.listed_means[row] + 0 * self.theta[0]  # This puts it in every lane.
         elif self.on_sphere:
             square = 0.0
             for i in range(self.dimension):

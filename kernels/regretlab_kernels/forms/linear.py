@@ -15,7 +15,7 @@ from regretlab_kernels.leap.linear import LinearIndexLeaping
 from regretlab_kernels.parameters import Real, cached
 from regretlab_kernels.policy import Policy
 
-Risk = Annotated[Real, Field(ge=1e-300, le=1)]
+FailureChance = Annotated[Real, Field(ge=1e-300, le=1)]
 
 
 def linear_policy(

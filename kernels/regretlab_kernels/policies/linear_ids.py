@@ -30,6 +30,7 @@ class LinearIds(Leaping, ArmEstimates):
     uses_log_det = True
     needs_fixed_actions = True
     rounds_per_pull = 20
+    latest_hand_over = staticmethod(lambda: 1e6)  # It leaps quickly on duplicate best actions too.
     state_records = 3
 
     norm: NonNegative = 1.0
@@ -128,7 +129,7 @@ class LinearIds(Leaping, ArmEstimates):
     def record_state(self, extras: Extras) -> None:
         record_extra(extras, 0, self.learnt_pulls)
         record_extra(extras, 1, self.learnt_rewards)
-        self.chances[0] = self.most_evidence  # A record is a column, and this one is free now.
+        self.chances[0] = self.most_evidence  # Borrow this column to record one number.
         record_extra(extras, 2, self.chances)
 
     def take_over(self, records: Column, first: int, stride: int) -> None:

@@ -2,7 +2,7 @@
 
 from math import log
 
-from regretlab_kernels.forms.linear import Risk, linear_policy, log_risk, radius
+from regretlab_kernels.forms.linear import FailureChance, linear_policy, log_risk, radius
 from regretlab_kernels.jit import Number
 from regretlab_kernels.parameters import NonNegative
 
@@ -16,7 +16,7 @@ def linear_imed(
     t: Number,
     sigma: float,
     ridge: float,
-    delta: Risk | None = None,
+    delta: FailureChance | None = None,
     norm: NonNegative = 1.0,
 ) -> Number:
     """The action with the least (m* − m)²/(ρ·w)² − ln (ρ·w)², where ρ is that of oful.

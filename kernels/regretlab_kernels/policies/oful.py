@@ -1,6 +1,6 @@
 """Optimism in the face of uncertainty, for linear bandits."""
 
-from regretlab_kernels.forms.linear import Risk, linear_policy, log_risk, radius
+from regretlab_kernels.forms.linear import FailureChance, linear_policy, log_risk, radius
 from regretlab_kernels.jit import Number
 from regretlab_kernels.parameters import NonNegative
 
@@ -13,7 +13,7 @@ def oful(
     t: Number,
     sigma: float,
     ridge: float,
-    delta: Risk | None = None,
+    delta: FailureChance | None = None,
     norm: NonNegative = 1.0,
 ) -> Number:
     """The action with the largest m + ρ·w, where ρ = σ·√(ln(det V / λᵈ) + 2·ln(1/delta)) + √λ·norm.

@@ -67,6 +67,7 @@ def test_probabilities_are_the_twins_in_every_round(name, policy):
     ],
     ids=lambda entry: entry.get("name", ""),
 )
+@pytest.mark.long
 def test_a_run_does_not_depend_on_its_neighbours(instance, policy):
     together = totals_of(instance, policy, [ROUNDS], range(40))
     alone = totals_of(instance, policy, [ROUNDS], range(21, 22))
@@ -118,6 +119,7 @@ def test_a_policy_without_coins_loses_every_round_to_predicting():
     assert set(found["regret"]) == {750}
 
 
+@pytest.mark.long
 def test_full_information_keeps_a_runs_random_means():
     instance = {"kind": "bernoulli", "random": {"low": 0, "high": 1}, "arms": 3}
     seeing, blind = (rows(instance, name, 200) for name in ("hedge", "exp3"))
@@ -137,6 +139,7 @@ def test_full_information_keeps_a_runs_random_means():
     ids=lambda instance: instance["kind"],
 )
 @pytest.mark.parametrize("rounds", [10**6, pytest.param(10**8, marks=pytest.mark.long)])
+@pytest.mark.long
 def test_nothing_overflows_in_a_long_run(instance, policy, rounds):
     played = totals_of(instance, policy, [rounds])
     assert played.scores.sum(axis=2) == pytest.approx(np.ones((1, 8)))

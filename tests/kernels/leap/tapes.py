@@ -56,6 +56,7 @@ class _Replayed(Instance):
     totals: Any
     like: Any
 
+    game = "adversarial"
     environment_class = _Replaying
     kernel = property(lambda self: f"replayed {_THIS_FILE}")
     family = property(lambda self: self.like.family)

@@ -60,6 +60,7 @@ def erratic(mean, pulls, t):
 
 @few
 @given(MEANS, HORIZONS, RUNS)
+@pytest.mark.long
 def test_an_index_that_is_not_monotonic(means, horizons, run):
     cell = cell_for("ucb1", "bernoulli", means, horizons)
     assert agrees(replace(cell, policy=entry_of(erratic)(ties="first")), run)
@@ -75,6 +76,7 @@ def erratic_in_the_best_mean(mean, pulls, best_mean, t):
 
 @few
 @given(MEANS, HORIZONS, RUNS)
+@pytest.mark.long
 def test_an_index_that_is_not_monotonic_in_the_best_mean(means, horizons, run):
     cell = cell_for("ucb1", "bernoulli", means, horizons)
     assert agrees(replace(cell, policy=entry_of(erratic_in_the_best_mean)(ties="first")), run)

@@ -87,6 +87,7 @@ class _Understating(entry_of(Thompson.for_family(Bernoulli))):
         return _LightTails()
 
 
+@pytest.mark.long
 def test_a_tail_bound_that_is_too_low_fails(monkeypatch):
     assert distance_from_stepping("thompson", "bernoulli", 3000, 8000) < LIMIT
     monkeypatch.setitem(POLICIES, "thompson", _Understating)
@@ -97,6 +98,7 @@ def test_a_tail_bound_that_is_too_low_fails(monkeypatch):
 MANY_MEANS = [*np.linspace(0.05, 0.6, 67).tolist(), 0.8, 0.3, 0.5]
 
 
+@pytest.mark.long
 def test_thompson_keeps_the_law_on_many_arms(monkeypatch):
     assert distance_from_stepping("thompson", "bernoulli", 900, 1500, means=MANY_MEANS) < LIMIT
     monkeypatch.setitem(POLICIES, "thompson", _Understating)

@@ -193,6 +193,7 @@ def test_dask_gives_the_same_rows(tmp_path):
 
 
 @pytest.mark.parametrize("form", [{"actions": "actions.csv"}, {"contextual": True, "arms": 2}])
+@pytest.mark.long
 def test_a_stored_run_is_traced_without_its_table(form, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "actions.csv").write_text("x,y\n1,0\n2,-1.5\n3,0.25\n")

@@ -21,6 +21,7 @@ def own_oful(mean, width, log_det, t, sigma, ridge, norm=1.0):
     )
 
 
+@pytest.mark.long
 def test_a_formula_steps_and_leaps_as_the_built_in_does(tmp_path):
     instance = listed([[1, 0.1], [0.1, 1.2], [0.9, 0.3]], [1, 0.03], sigma=1e-100)
     given = {"sigma": 0.3, "ridge": 2, "ties": "first"}

@@ -77,6 +77,7 @@ def test_the_fingerprint_follows_the_meaning(tmp_path, old, new, matters):
     assert not {"helpers", "lib", "lib.more"} & sys.modules.keys()
 
 
+@pytest.mark.long
 def test_breaking_a_line_anywhere_keeps_the_fingerprint():
     head = "import math\ndef index(mean, pulls, t, c=2.0):\n"
     body = """\

@@ -55,6 +55,7 @@ def same_law(first, second):
         pytest.param(nonparametric_thompson, Nonparametric, {"bound": 3}, marks=pytest.mark.long),
     ],
 )
+@pytest.mark.long
 def test_an_example_agrees_with_its_twin_and_a_changed_one_does_not(example, twin, fault):
     setting = Setting(3, 100, means=ARMS["means"], rng=random.Random(0))
     naive = [play_bandit(ARMS, twin(setting))["regret"] for _ in range(800)]

@@ -109,6 +109,7 @@ def test_a_slope_and_a_difference_meet_their_closed_forms():
     assert row["better"] == "explore-then-commit(pulls=250)"
 
 
+@pytest.mark.long
 def test_greedy_is_never_called_better_than_ucb1():
     for seed in range(12):
         results = played([0.9, 0.1], None, 1e9, 100, policies=["greedy", "ucb1"], seed=seed)

@@ -42,7 +42,7 @@ def test_the_pilot_asks_for_many_runs_only_where_rare_runs_matter():
 
 def test_tilted_runs_that_would_stall_stop_early_and_say_so():
     results = played(
-        EQUAL_RIVALS, None, [1e3, 1e15], 64, policies=["thompson", "ucb1"], tilted_runs=256
+        [0.9, 0.8, 0.8], None, [1e3, 1e15], 64, policies=["thompson", "ucb1"], tilted_runs=256
     )
     rounds = results.select(policy="thompson", horizon=1e15).tilted().table()["rounds"].to_numpy()
     assert rounds.min() < 1e9 and rounds.max() == 1e15

@@ -66,8 +66,14 @@ def test_a_finished_sweep_plays_no_pilot(tmp_path, monkeypatch):
     assert run(tmp_path).summary() == before
 
 
-def test_shards_and_chunks_give_the_same_rows(expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(tilted, "_VALUES_IN_MEMORY", 50_000)
+def test_chunks_change_only_the_rounding_of_the_pilots_sums(expected, monkeypatch):
+    monkeypatch.setattr(tilted, "_VALUES_IN_MEMORY", 20_000)
+    rows = run().tilted().table().sort_by(ORDER)
+    assert rows.drop(["weight"]) == expected.drop(["weight"])
+    assert rows["weight"].to_pylist() == pytest.approx(expected["weight"].to_pylist())
+
+
+def test_shards_give_the_same_rows(expected, tmp_path):
     assert "tilted rows are missing" in run(tmp_path, shard="0/3").incomplete
     run(tmp_path, shard="2/3")
     assert run(tmp_path, shard="1/3").incomplete is None
@@ -96,6 +102,14 @@ def test_a_few_rows_without_a_ratio_do_not_spoil_many_with_one(tmp_path):
     run(tmp_path, tilted_runs=0)
     grown, fresh = (run(each, runs=1000).summary()[-5] for each in (tmp_path, None))
     assert grown["policy"].startswith(COMMITS) and grown["se"] < 1.5 * fresh["se"]
+
+
+def test_many_short_runs_all_count_beside_earlier_tilted_runs(tmp_path):
+    given = {"horizons": 30, "policies": ["ucb1"]}
+    few = run(tmp_path, **given).summary()[0]
+    many = run(tmp_path, runs=40_000, **given).summary()[0]
+    fresh = run(runs=40_000, **given).summary()[0]
+    assert many["tilted_runs"] == few["tilted_runs"] > 0 and many["se"] < 1.5 * fresh["se"]
 
 
 def test_a_folder_from_before_them_opens_and_gains_them(expected, tmp_path):

@@ -177,7 +177,7 @@ def test_a_cell_without_rows_can_change_freely(tmp_path):
 
 def test_cells_that_share_files_are_renamed_and_dropped_one_by_one(tmp_path):
     instances = [{"kind": "bernoulli", "gap": [gap / 1000 for gap in range(100)]}]
-    many = sweep(runs=8, instances=instances, policies=[ucb("a"), ucb("b", 1)])
+    many = sweep(runs=4, instances=instances, policies=[ucb("a"), ucb("b", 1)])
     regretlab.run(many, tmp_path)
     assert len(parts(tmp_path)) < 100
     regretlab.drop(tmp_path, policy="b")

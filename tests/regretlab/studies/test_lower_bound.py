@@ -4,6 +4,7 @@ import regretlab
 from regretlab import studies
 
 
+@pytest.mark.long
 def test_only_unreasonable_policies_beat_the_bound():
     results = regretlab.run("lower-bound", runs=8)
     (obeying, escapes), figures = studies.conclude("lower-bound", results)

@@ -1,11 +1,13 @@
 """The studies show what their sources are known for."""
 
 import numpy as np
+import pytest
 
 import regretlab
 from tests.regretlab.figures.test_parameters import lines
 
 
+@pytest.mark.long
 def test_the_testbed_has_the_books_curves_and_an_inverted_u_for_each_policy():
     (table,), figures = regretlab.conclude("testbed", regretlab.run("testbed", runs=400))
     reward, optimal = (lines(axes) for axes in figures["testbed"].axes)

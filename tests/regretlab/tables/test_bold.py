@@ -24,7 +24,8 @@ def folder(tmp_path_factory):
 def test_the_least_entry_is_bold_with_those_that_tie(folder, read):
     bold, plain = (read(folder, pivot=True, bold=on) for on in (True, False))
     assert {row["policy"] for row in bold if row["two"].startswith("**")} == BEST
-    assert [row["two"].replace("**", "", 2) for row in bold] == [row["two"] for row in plain]
+    unmarked = [row["two"].replace("** ", "**").replace("**", "", 2) for row in bold]
+    assert unmarked == [row["two"] for row in plain]
     assert "Bold" in bold.notes[-1]
     with pytest.raises(regretlab.RegretlabError, match="add pivot"):
         read(folder, bold=True)
