@@ -164,7 +164,9 @@ def _find_header(file: Path, rows: list[Row], unbounded: bool) -> tuple[list[str
 
 def _could_be_names(cells: list[str]) -> bool:
     """Data frames call two unnamed columns 0 and 1, and a row with a word in it may be a header."""
-    has_word = any(cell[:1].isalpha() and math.isinf(as_number(cell)) for cell in cells)
+    has_word = any(
+        cell.lstrip("# ")[:1].isalpha() and math.isinf(as_number(cell)) for cell in cells
+    )
     return has_word or cells in (["0", "1"], ["", "0", "1"])
 
 

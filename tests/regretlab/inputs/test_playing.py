@@ -98,3 +98,9 @@ def test_a_table_that_changes_before_it_is_copied_is_refused(change, sources, tm
         pass
     assert not list(tmp_path.glob("out/inputs/*"))
     assert run({"kind": "table", "path": FRAME}, tmp_path / "out").rows == 8
+
+
+def test_numpys_header_may_end_in_a_word_for_yes(tmp_path):
+    np.savetxt(file := tmp_path / "t.csv", np.eye(3, 2) / 2, header="x,y", delimiter=",")
+    given = {"instances": [{"kind": "table", "path": file}], "policies": ["ucb1"], "runs": 4}
+    assert regretlab.run(given).cells[0].horizons == (3,)
