@@ -42,7 +42,8 @@ def cell_of(policy, instance, horizons, method="step", runs=8, seed=0):
     instance = dict(instance)
     model = model_for(INSTANCES[instance.pop("kind")], instance, "instance", Path())
     entries = model(**instance), POLICIES[policy.pop("name")](**policy)
-    return Cell(*entries, "instance", "policy", tuple(map(int, horizons)), runs, seed, method)
+    given = "instance", "policy", tuple(map(int, horizons)), runs, seed, method
+    return Cell(*entries, *given, tilted_runs=0)
 
 
 def entry_of(policy):

@@ -73,7 +73,7 @@ class Request:
         instance, policy, arms = self.cell.instance, self.cell.policy, self.cell.instance.size
         family, assumed = instance.family, policy.assumed_family(instance)
         policy_class = self.policy_class or policy.compiled_class(instance)
-        environment, environment_values = self._environment(policy_class)
+        environment, environment_values = self._environment(policy_class, leaping)
         policy_class, feedback, feedback_values, history = feedback_setup(
             self.cell, policy_class, leaping
         )
@@ -129,7 +129,7 @@ class Request:
         words: Any = np.arange(self.runs.start, self.runs.stop, dtype=np.uint64)
         return np.array(mix(key, words) % self.cell.instance.size, np.intp)
 
-    def _environment(self, policy_class: Any) -> tuple[Any, dict[str, Any]]:
+    def _environment(self, policy_class: Any, leaping: bool) -> tuple[Any, dict[str, Any]]:
         from regretlab_kernels.environments.tilted import tiltable
 
         instance, tilting = self.cell.instance, self.tilting
@@ -137,7 +137,8 @@ class Request:
         values = instance.environment_values(self.cell.horizons[-1])
         if self.cell.hides_best_arm:
             values = instance.with_best_arm_at(values, self._best_places)
-        if not self.cell.can_be_tilted:
+        # Stepping is faster without the ladder. A leap always has it, since it affects the draws.
+        if not self.cell.can_be_tilted or (self.cell.tilted_runs == 0 and not leaping):
             return environment, values
         # The caller's ladder is in the instance's order of arms before and after each kernel.
         self.reordered(np.moveaxis(tilting.ladder_totals, 2, 0))

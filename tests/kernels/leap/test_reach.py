@@ -2,6 +2,7 @@
 
 import math
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -75,6 +76,7 @@ def test_an_endless_run_stops_when_told(name, method):
 
 def test_thompson_leaps_after_the_best_arm_was_starved_for_long():
     cell = cell_of("thompson", {"kind": "bernoulli", "means": [0.5, 0.4]}, [10**4, FAR], "auto", 16)
+    cell = replace(cell, tilted_runs=None)
     starved = Tilting(
         tilted_means=np.tile([0.1, 0.4], (16, 1)),
         tilt_lengths=np.full(16, 32.0),
