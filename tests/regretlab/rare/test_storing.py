@@ -7,6 +7,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
@@ -169,5 +170,6 @@ def test_the_rows_are_pinned():
     """After a deliberate change, raise the kernels' version and say so in the changelog."""
     results = run(horizons=HORIZONS[:2], method="step")
     rows = results.tilted().table()
-    sums = [rows[name].to_numpy().sum() for name in ("regret", "weight", "likelihood_ratio")]
-    assert (VERSION, *sums) == pytest.approx((3, 0, 0, 0), rel=1e-9)
+    sums = [rows[name].to_numpy().sum() for name in ("regret", "weight")]
+    sums.append(np.log(rows["likelihood_ratio"]).sum())
+    assert (VERSION, *sums) == pytest.approx((3, 313336.2, 4206.790124323, 13591.6151571), rel=1e-9)
