@@ -8,9 +8,9 @@ import numpy as np
 from regretlab_kernels import ABANDON
 from regretlab_kernels.asymptotics import hand_over_after_learning, noise_ratio
 from regretlab_kernels.declarations import Declared, Supplied
-from regretlab_kernels.environments.tilted import Tilt, next_on_ladder, record_total
+from regretlab_kernels.environments.tilted import Tilt, next_on_ladder, record_total, rung_of
 from regretlab_kernels.family import RewardFamily
-from regretlab_kernels.jit import Column, Interval, interval, read_volatile
+from regretlab_kernels.jit import Column, Interval, interval, outlined, read_volatile
 from regretlab_kernels.policy import Policy
 from regretlab_kernels.random.streams import Stream
 
@@ -42,12 +42,21 @@ class Bandit(Declared):
         return self.tilt.means[arm] if pulls < self.tilt.length else self.means[arm]
 
     def pull(self, arm: int, count: float) -> None:
-        """The rewards are drawn rung by rung, because a tilt may end at any rung of its ladder."""
         self.work_left[0] -= 1
-        pulls, tilt = self.pulls[arm], self.tilt
-        end, family = pulls + count, self.family.of_arm(arm)
+        pulls, digits = self.pulls[arm], self.tilt.digits
+        if digits >= 0 and rung_of(pulls, digits) != rung_of(pulls + count, digits):
+            self.pull_by_rungs(arm, pulls + count)
+        elif count:
+            family, mean = self.family.of_arm(arm), self.mean_after(arm, pulls)
+            self.rewards[arm] += family.sample_sum(self.rng, float(count), mean)
+        self.pulls[arm] = pulls + count
+
+    @outlined
+    def pull_by_rungs(self, arm: int, end: float) -> None:
+        """A tilt may end at any rung of its ladder, so the total at each of them is recorded."""
+        pulls, tilt, family = self.pulls[arm], self.tilt, self.family.of_arm(arm)
         while pulls < end:
-            rung = next_on_ladder(pulls, tilt.digits) if tilt.digits >= 0 else math.inf
+            rung = next_on_ladder(pulls, tilt.digits)
             stop = min(rung, end)
             self.rewards[arm] += family.sample_sum(
                 self.rng, stop - pulls, self.mean_after(arm, pulls)
@@ -55,7 +64,6 @@ class Bandit(Declared):
             if stop == rung:
                 record_total(tilt, arm, rung, self.rewards[arm])
             pulls = stop
-        self.pulls[arm] = end
 
     def pull_in_turn(self, t: int, until: int) -> None:
         """Pull arm t mod K in each round."""

@@ -144,7 +144,7 @@ def test_a_figure_draws_the_bound_that_holds_for_all_its_policies(
 
 @pytest.mark.long
 def test_in_the_study_only_information_directed_sampling_stays_near_the_bound():
-    results = regretlab.run("end-of-optimism", runs=8, tilted_runs=0, quiet=True)
+    results = regretlab.run("end-of-optimism", runs=8, quiet=True)
     (table,), figures = regretlab.conclude("end-of-optimism", results)
     ratios = {row["policy"]: row["ratio"] for row in table if row["instance"] == "ε = 0.01"}
     assert 1 < ratios["linear-ids"] < 2.5 and min(ratios["oful"], ratios["linear-thompson"]) > 4
