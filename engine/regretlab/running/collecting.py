@@ -1,6 +1,7 @@
 """Running a sweep: comparing it with what is stored, checking its cost, playing and saving it."""
 
 import hashlib
+import math
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -223,9 +224,14 @@ class Collector:
         compile_kernels((task for _, task in tasks), workers.cores, progress.preparing)
         pilot = Pilot(workers.cores, limit=options.max_hours * 3600, report=progress.preparing)
         work = estimated(tasks, pilot)
+        try:
+            refuse_too_long(work, workers.cores, options.max_hours)
+        except RegretlabError:
+            # One slow timing of a few rounds can look like days, so a longer pilot must agree.
+            work = estimated(tasks, replace(pilot, share=math.inf, longest=1))
+            refuse_too_long(work, workers.cores, options.max_hours)
         plain = [each for each in work if not each.task.cell.tilted]  # Tilted runs may end early.
         refuse_too_large(sum(disk_bytes(plain)), disk_of(self.folder))
-        refuse_too_long(work, workers.cores, options.max_hours)
         return work
 
     def _remarks(self, revision: Revision, work: list[Work], shard: Shard) -> Iterator[str]:

@@ -208,3 +208,9 @@ def test_a_cpu_quota_lengthens_the_estimate(monkeypatch):
     monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [cost.Cost(0.1)])
     note = regretlab.plan(cell(horizons=10, runs=100)).notes[0]
     assert "about 40 s on 1 thread (with the time of 0.25 CPUs)" in note
+
+
+def test_one_slow_timing_refuses_nothing(monkeypatch):
+    estimates = iter([cost.Cost(1e6), cost.Cost(1e-6)])
+    monkeypatch.setattr(pilot.Pilot, "costs", lambda self, tasks: [next(estimates)])
+    assert regretlab.run(sweep(policies=["ucb1"], tilted_runs=0)).rows == 128
