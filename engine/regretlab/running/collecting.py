@@ -228,7 +228,7 @@ class Collector:
             refuse_too_long(work, workers.cores, options.max_hours)
         except RegretlabError:
             # One slow timing of a few rounds can look like days, so a longer pilot must agree.
-            work = estimated(tasks, replace(pilot, share=math.inf, longest=1))
+            work = estimated(tasks, replace(pilot, share=math.inf))
             refuse_too_long(work, workers.cores, options.max_hours)
         plain = [each for each in work if not each.task.cell.tilted]  # Tilted runs may end early.
         refuse_too_large(sum(disk_bytes(plain)), disk_of(self.folder))
