@@ -83,10 +83,9 @@ def hundred_million_rows(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("reader", "columns"), [("summary", ["regret", "pulls"]), ("slope", ["regret"])]
-)
-def test_reading_1e8_rows_over_pyarrow(reader, columns, hundred_million_rows, timed, report):
+@pytest.mark.parametrize("reader", ["summary", "slope"])
+def test_reading_1e8_rows_over_pyarrow(reader, hundred_million_rows, timed, report):
+    columns = ["regret", "pulls", "rewards"]  # The arms' luck needs the last two.
     theirs = best_of(lambda: pq.read_table(hundred_million_rows / "runs", columns=columns), 2)
     ours = timed(getattr(regretlab.load(hundred_million_rows), reader), rounds=2, warm=False)
     report(ours / theirs, f"{ours:.2f} s against {theirs:.2f} s", at_most=3)

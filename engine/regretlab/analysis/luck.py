@@ -54,8 +54,12 @@ class Luck:
         if len(self.runs_needed) > len(self._used):
             per_arm.append(per_arm[0] ** 2 - pulls * self._variances(means))
         groups = self._groups(means)
-        members = [(groups == group).astype(float) for group in self._used]
-        return [np.einsum("...k,...k->...", each, mask) for each in per_arm for mask in members]
+        members = (groups[..., None] == self._used).astype(float)  # by horizon, run, arm and group
+        if members.shape[1] == 1:  # One matrix product serves all the runs.
+            return [
+                term for each in per_arm for term in (members[:, 0].mT @ each.mT).swapaxes(0, 1)
+            ]
+        return [term for each in per_arm for term in np.einsum("hrk,hrkg->ghr", each, members)]
 
     def usable(self, runs: np.ndarray, above_zero: np.ndarray) -> np.ndarray:
         """Which terms to use, given the runs and each term's share above 0 at each horizon."""

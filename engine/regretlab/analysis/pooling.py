@@ -40,7 +40,7 @@ class _Runs(NamedTuple):
     weight: Matrix
     rounds: Matrix
     fold: Matrix
-    luck: np.ndarray  # It has a first axis for its terms.
+    luck: Any  # a matrix for each term
 
     @classmethod
     def of(cls, stacked: np.ndarray) -> "_Runs":
@@ -114,12 +114,15 @@ class Pool:
             each for (each,) in read_aligned(self._sources[tilted], [self._loader(tilted, load)])
         )
 
+    def _runs_in(self, block: LoadedBlock) -> _Runs:
+        """A column that was not read is 1."""
+        folds = np.arange(block.runs.start, block.runs.stop)[None] % _FOLDS
+        stored = [block.columns.get(name, np.ones((1, 1))) for name in _Runs._fields[:4]]
+        return _Runs._make([*stored, folds, self._luck.terms(block)])
+
     def _stacked(self, tilted: bool, block: LoadedBlock) -> np.ndarray:
-        """The fields of `_Runs` in one array. A column that was not read is 1."""
-        ones = np.ones_like(block.columns["regret"])
-        folds = ones * (np.arange(block.runs.start, block.runs.stop) % _FOLDS)
-        stored = (block.columns.get(name, ones) for name in _Runs._fields[:4])
-        return np.array([*stored, folds, *self._luck.terms(block)])
+        *stored, luck = self._runs_in(block)
+        return np.array(np.broadcast_arrays(*stored, *luck))
 
     def _weights(self, tilted: bool, runs: _Runs, rows: Any = slice(None)) -> Matrix:
         """Where the likelihood ratio is high, the tilted runs take over from the plain ones."""
@@ -128,22 +131,25 @@ class Pool:
         pooled, cap = runs.weight * (odds if tilted else 1) / (1 + odds), self._caps[rows, None]
         return np.where(np.isinf(cap), pooled, runs.weight * (runs.regret > cap) if tilted else 1)
 
-    def _variables(self, tilted: bool, runs: _Runs, rows: Any = slice(None)) -> np.ndarray:
+    def _variables(self, tilted: bool, runs: _Runs, rows: Any = slice(None)) -> list[Matrix]:
         """The weighted regret, and then the controls, whose means add up to 0 over both kinds."""
         weights, cap = self._weights(tilted, runs, rows), self._caps[rows, None]
         origin = self._origins[rows, None]
         if tilted:
             response = self._of(runs.regret) - self._of(np.where(np.isinf(cap), origin, cap))
             pooled = weights * np.isinf(cap)
-            return np.array([weights * response, pooled, *(pooled * runs.luck)])
+            return [weights * response, pooled, *(pooled * term for term in runs.luck)]
         response = self._of(np.minimum(runs.regret, cap)) - self._of(origin)
-        return np.array([weights * response, weights - 1, *(weights * runs.luck)])
+        if _TILTED not in self._kinds:  # Every weight is 1.
+            return [response, weights - 1, *runs.luck]
+        return [weights * response, weights - 1, *(weights * term for term in runs.luck)]
 
     def _adjusted(self, tilted: bool, block: LoadedBlock) -> Matrix:
-        runs, rows = _Runs.of(self._stacked(tilted, block)), block.horizon_indices
+        runs, rows = self._runs_in(block), block.horizon_indices
         response, *controls = self._variables(tilted, runs, rows)
         for control, coefficients in zip(controls, self._coefficients[:, rows], strict=True):
-            response -= control * coefficients[:, runs.fold[0].astype(int)]
+            if coefficients.any():
+                response -= control * coefficients.take(runs.fold[0], axis=1)
         return response if tilted else response + self._of(self._origins[rows, None])
 
     def _fit(self, horizons: int) -> None:
@@ -218,7 +224,7 @@ def _outside_folds(values: np.ndarray, runs: _Runs, summed: Callable[..., Any]) 
     return np.tensordot(1 - np.eye(_FOLDS), sums, 1)
 
 
-def _covariances(variables: np.ndarray, runs: _Runs) -> np.ndarray:
+def _covariances(variables: list[Matrix], runs: _Runs) -> np.ndarray:
     present = np.isfinite(variables[0])
     sums = _outside_folds(np.where(present, [present, *variables], 0), runs, lambda x: x @ x.mT)
     moments = sums / np.maximum(sums[..., :1, :1], 1)  # The first variable counts the runs.

@@ -144,14 +144,14 @@ def _read_rows(
 ) -> list[Row]:
     """It holds every run's regret at these horizons, because exact quantiles need them all."""
     game, pool = game_of(cell), Pool(results, cell)
-    regrets, counts = run_values(results, cell, "regret")
     estimates = means(results, cell, pool=pool)
+    rows = game.summary_rows(cell, partial(read_blocks, results, cell))
+    regrets, counts = run_values(results, cell, "regret")
     sample = Moments(len(estimates)).add(regrets).estimates()
     chances: list[Row] = [{}] * len(estimates)
     if above is not None:
         chances = chances_above(results, cell, above, np.array([bool(each.se) for each in sample]))
     levels = quantiles(regrets, counts, list(QUANTILES.values())).tolist()
-    rows = game.summary_rows(cell, partial(read_blocks, results, cell))
     for index, (horizon, estimate) in enumerate(zip(cell.horizons, estimates, strict=True)):
         share, dominated = float(pool.shares[index]), estimate.dominated and game.score == "regret"
         values = levels[index] if estimate.runs else [None] * len(QUANTILES)
