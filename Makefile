@@ -9,10 +9,10 @@ demo: .venv/installed-core
 	$(BIN)/regretlab run log-t
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile --timeout 300
 
 test-long: .venv/installed-test
-	HYPOTHESIS_PROFILE=long $(BIN)/pytest -n auto --dist worksteal -m "long or not long"
+	HYPOTHESIS_PROFILE=long $(BIN)/pytest -n auto --dist worksteal --timeout 1800 -m "long or not long"
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

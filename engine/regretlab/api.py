@@ -18,7 +18,7 @@ from regretlab.play.route import route
 from regretlab.play.tilt_pilot import USUAL_PILOT_RUNS
 from regretlab.results import Results, stored_in
 from regretlab.running.bundles import disk_bytes
-from regretlab.running.collecting import Collector, Options, disk_of
+from regretlab.running.collecting import Collector, RunOptions, disk_of
 from regretlab.running.compiling import compile_kernels
 from regretlab.running.dispatch import Workers
 from regretlab.running.pilot import Pilot
@@ -109,7 +109,7 @@ def run(
     >>> regretlab.run(sweep, "results/first", runs=80, quiet=True).rows
     160
     """
-    options = Options(replace, max_hours, Shard.of(shard))
+    options = RunOptions(replace, max_hours, Shard.of(shard))
     if sum(choice is not None for choice in (threads, scheduler, client)) > 1:
         raise RegretlabError("give only one of threads, scheduler and client")
     sweep = _with_runs(sweep, runs)

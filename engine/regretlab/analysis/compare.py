@@ -11,7 +11,7 @@ from regretlab.analysis.columns import with_parameters
 from regretlab.analysis.expectation import LinearFunction, expectations
 from regretlab.analysis.pooling import RARE_RUNS, RARE_RUNS_MEANING, Pool
 from regretlab.analysis.reading import capped_horizons
-from regretlab.analysis.selection import Source, cells_by_instance, general_notes, selected
+from regretlab.analysis.selection import ResultsLike, cells_by_instance, general_notes, selected
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Estimate, Indices
 from regretlab.common.messages import counted
@@ -52,7 +52,7 @@ class Difference(NamedTuple):
 
 @checked
 def compare(
-    results: Source,
+    results: ResultsLike,
     *,
     baseline: str | None = None,
     columns: Labels = None,

@@ -17,7 +17,7 @@ from regretlab.store.manifest import CellRecord
 from regretlab.store.stored import Horizons, Labels, StoredRows, in_folder, runs_by_horizon
 from regretlab.tables.digits import number
 
-Source = StoredRows | str | PathLike[str]
+ResultsLike = StoredRows | str | PathLike[str]
 
 MIN_TILTED_RUNS = 64  # Fewer may well miss the tilts that matter.
 _TOO_SLOW = "some tilted runs were too slow to play"
@@ -25,7 +25,7 @@ _UNTILTED = "only arms with fixed means and a known likelihood can be tilted"
 
 
 def selected(
-    source: Source, instance: Labels, policy: Labels, horizon: Horizons, plain: bool = False
+    source: ResultsLike, instance: Labels, policy: Labels, horizon: Horizons, plain: bool = False
 ) -> StoredRows:
     """The part of the results that was asked for. It has at least one row."""
     results = source if isinstance(source, StoredRows) else in_folder(StoredRows, Folder(source))

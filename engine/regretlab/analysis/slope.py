@@ -11,7 +11,7 @@ from regretlab.analysis.columns import chosen, with_parameters
 from regretlab.analysis.expectation import expectations
 from regretlab.analysis.pivot import slope_table
 from regretlab.analysis.pooling import LARGE_SHARE, RARE_RUNS, RARE_RUNS_MEANING, Pool
-from regretlab.analysis.selection import Source, cells_with_rows, general_notes, selected
+from regretlab.analysis.selection import ResultsLike, cells_with_rows, general_notes, selected
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Estimate, Matrix
 from regretlab.errors import RegretlabError
@@ -69,7 +69,7 @@ class Fit(NamedTuple):
 
 @checked
 def slope(
-    results: Source,
+    results: ResultsLike,
     *,
     start: Annotated[float, Field(ge=0)] | None = None,
     pivot: bool = False,

@@ -14,7 +14,7 @@ from regretlab.analysis.pivot import mean_table
 from regretlab.analysis.pooling import RARE_RUNS, RARE_RUNS_MEANING, Pool
 from regretlab.analysis.quantiles import quantiles, run_values
 from regretlab.analysis.reading import read_blocks
-from regretlab.analysis.selection import Source, cells_with_rows, general_notes, selected
+from regretlab.analysis.selection import ResultsLike, cells_with_rows, general_notes, selected
 from regretlab.analysis.tails import chances_above
 from regretlab.common.checks import checked
 from regretlab.common.estimates import DOMINATED, Moments
@@ -32,7 +32,7 @@ QUANTILES = {"min": 0.0, "q05": 0.05, "median": 0.5, "q95": 0.95, "q99": 0.99, "
 
 @checked
 def summary(
-    results: Source,
+    results: ResultsLike,
     *,
     pivot: bool = False,
     bold: bool = False,

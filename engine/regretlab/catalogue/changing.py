@@ -263,7 +263,7 @@ def mixed(mixin: type[WithOptions], model: type[Stochastic]) -> type[Stochastic]
         fields["segments"] = Annotated[tuple[means, ...], Field(min_length=1)], ...
     made: Any = create_model(model.kind, __base__=(mixin, model), __doc__=model.__doc__, **fields)
     made.plain_model = getattr(model, "plain_model", model)
-    made.recipe = partial(_mixed_again, recipe_of(mixin), recipe_of(model))
+    made._recipe = partial(_mixed_again, recipe_of(mixin), recipe_of(model))
     return made
 
 

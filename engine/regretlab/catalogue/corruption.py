@@ -41,5 +41,5 @@ def corrupting(function: Callable[..., Any], **fields: Any) -> type[Corrupted]:
 @cache
 def _built_in(name: str) -> type[Corrupted]:
     made = corrupting(BUILT_IN[name], corruption=(Literal[name], ...))
-    made.recipe = partial(_built_in, name)
+    made._recipe = partial(_built_in, name)
     return made

@@ -27,7 +27,7 @@ class Entry(Parameters):
     version: ClassVar[int] = 1  # This is raised whenever the entry's seeded rows change.
     is_users_code: ClassVar[bool] = False
     # A class that is made at run time cannot be pickled, so it has a call that makes it again.
-    recipe: ClassVar[Callable[[], Any]]
+    _recipe: ClassVar[Callable[[], Any]]
 
     @classmethod
     @cache
@@ -78,7 +78,7 @@ class Entry(Parameters):
 
 def recipe_of(model: type) -> Any:
     """What stands for the class in a pickle: its own recipe, or else the class itself."""
-    return vars(model).get("recipe", model)
+    return vars(model).get("_recipe", model)
 
 
 def class_of(recipe: Any) -> Any:

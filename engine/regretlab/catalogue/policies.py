@@ -222,7 +222,7 @@ def policy_model(policy: "type[Policy]", base: type[Model] = PolicyEntry) -> typ
     model = create_model(policy.name, __base__=base, __doc__=policy.__doc__, **fields, **options)
     model.name, model.game, model.version = policy.name, policy.game, policy.version
     model.declared, model.options = policy, tuple(options)
-    model.recipe = partial(_built_in_model, policy.name)
+    model._recipe = partial(_built_in_model, policy.name)
     model.optional = (
         *options,
         *(each.name for each in policy.parameters() if each.default is None),

@@ -224,7 +224,7 @@ def swap_with_first(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 @cache
 def instance_model(kind: str) -> type[Stochastic]:
     model = family_model(families()[kind], Stochastic)
-    model.recipe = partial(instance_model, kind)
+    model._recipe = partial(instance_model, kind)
     return model
 
 

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from regretlab.analysis.columns import comma_separated
 from regretlab.analysis.metrics import METRICS, PER_RUN
-from regretlab.analysis.selection import Source, cells_with_rows, selected
+from regretlab.analysis.selection import ResultsLike, cells_with_rows, selected
 from regretlab.common.checks import checked
 from regretlab.common.messages import brief, suggestion
 from regretlab.common.paths import output_file
@@ -56,7 +56,7 @@ KINDS: dict[str, tuple[Callable[[StoredRows, Options], Figure], set[str], dict[s
 
 @checked
 def plot(
-    results: Source,
+    results: ResultsLike,
     kind: str = "curve",
     *,
     x: Labels = None,

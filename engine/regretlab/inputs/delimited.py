@@ -23,7 +23,7 @@ DELIMITERS = "\t;|, "  # The comma is tried late, because it may be a decimal co
 _CHUNK_BYTES = 2**22
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -84,7 +84,7 @@ def read_delimited(
     )
 
 
-def _align_header(names: list[str], body: list[Row]) -> list[str]:
+def _align_header(names: list[str], body: list[FileRow]) -> list[str]:
     """NumPy starts a header with "# ", and R writes no name above its row numbers."""
     first, *rest = names
     spare = len(names) - len(body[0].cells)
@@ -98,14 +98,14 @@ def _align_header(names: list[str], body: list[Row]) -> list[str]:
     return names
 
 
-def _head(file: Path, delimiter: str, encoding: str, first_line: int = 0) -> list[Row]:
+def _head(file: Path, delimiter: str, encoding: str, first_line: int = 0) -> list[FileRow]:
     """The first rows that are not empty."""
 
-    def rows(lines: Iterator[str]) -> Iterator[Row]:
+    def rows(lines: Iterator[str]) -> Iterator[FileRow]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
         line = 0
         for cells in reader:
-            row, line = Row(line + 1, [cell.strip() for cell in cells]), reader.line_num
+            row, line = FileRow(line + 1, [cell.strip() for cell in cells]), reader.line_num
             if row.filled and row.line >= first_line:
                 yield row
 
@@ -129,7 +129,9 @@ def _delimiter(file: Path, encoding: str) -> str:
     return candidates[0] if candidates else ","
 
 
-def _find_header(file: Path, rows: list[Row], unbounded: bool) -> tuple[list[str], list[Row]]:
+def _find_header(
+    file: Path, rows: list[FileRow], unbounded: bool
+) -> tuple[list[str], list[FileRow]]:
     """Return the names, if any, and the rows of data.
 
     The header is the first of the fullest rows of text above the numbers. Titles are dropped.
@@ -171,7 +173,7 @@ def _could_be_names(cells: list[str]) -> bool:
 
 
 def _ambiguous_header(
-    file: Path, row: Row, otherwise: str = "if it holds values, set header = false"
+    file: Path, row: FileRow, otherwise: str = "if it holds values, set header = false"
 ) -> RegretlabError:
     return RegretlabError(
         f"{file}: row {row.line}, {brief(row.cells)}, may or may not hold the columns' "
@@ -192,14 +194,14 @@ def _chunks(
     """Every row that is not empty, as text."""
     skipped: list[int] = []
     errors: list[RegretlabError] = []
-    short: list[Row] = []
+    short: list[FileRow] = []
 
     def on_wrong_width(row: pyarrow.csv.InvalidRow) -> str:
         if row.text.replace(delimiter, "").strip():
             if not may_end_short or row.actual_columns > width:
                 errors.append(_width_error(file, row.number, row.actual_columns, width))
                 return "error"
-            short.append(Row(row.number, next(csv.reader([row.text], delimiter=delimiter))))
+            short.append(FileRow(row.number, next(csv.reader([row.text], delimiter=delimiter))))
         skipped.append(row.number)
         return "skip"
 

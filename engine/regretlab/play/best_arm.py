@@ -53,7 +53,7 @@ def _eliminate(request: Request) -> Totals:
 
 
 def _play_to_stop(request: Request, *, own_scores: bool) -> Totals:
-    from regretlab_kernels.drivers.stopping import empty_pool, group_count, stopping_kernel
+    from regretlab_kernels.drivers.stopping import empty_slots, group_count, stopping_kernel
     from regretlab_kernels.jit import WIDTH
 
     def groups(layout: Any, arms: int) -> int:
@@ -64,5 +64,7 @@ def _play_to_stop(request: Request, *, own_scores: bool) -> Totals:
         stopping_kernel,
         width=1 if any(part.one_run_at_a_time for part in parts) else WIDTH,
         groups=groups,
-        more_arguments=lambda layout: (empty_pool(layout, request.cell.instance.size, own_scores),),
+        more_arguments=lambda layout: (
+            empty_slots(layout, request.cell.instance.size, own_scores),
+        ),
     )

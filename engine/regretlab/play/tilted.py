@@ -15,7 +15,7 @@ from regretlab.play.mixture import COARSE, FINE, Mixture, even_mixture
 from regretlab.play.stepping import step
 
 if TYPE_CHECKING:
-    from regretlab_kernels.drivers.likelihood import Runs
+    from regretlab_kernels.drivers.likelihood import RunTotals
 
 _VALUES_IN_MEMORY = 2**22
 
@@ -24,7 +24,7 @@ class Sample(NamedTuple):
     """Runs that have been played, with all that their likelihood ratios need."""
 
     totals: Totals
-    runs: "Runs"
+    runs: "RunTotals"
     means: np.ndarray  # the true ones, shaped (run, arm) or (1, arm)
     mixture: Mixture  # the one that tilted runs were drawn from, or else the coarse one
     gap_ratios: Any  # for random means, the factor on that mixture's ratio
@@ -95,7 +95,7 @@ def samples(
 def _sample(
     cell: Cell, runs: range, horizons: Sequence[int], control: Control, purpose: str
 ) -> Sample:
-    from regretlab_kernels.drivers.likelihood import Runs
+    from regretlab_kernels.drivers.likelihood import RunTotals
     from regretlab_kernels.environments.tilted import ladder
     from regretlab_kernels.random.streams import mix
 
@@ -123,7 +123,7 @@ def _sample(
     ladder_totals, left = np.empty((len(runs), instance.size, rungs)), np.full(len(runs), limit)
     tilting = tilting._replace(digits=digits, ladder_totals=ladder_totals, work_left=left)
     totals = step_then_leap(cell, runs, horizons, control, tilting=tilting)
-    played = Runs(len(runs), instance.size, digits, rungs, ladder_totals, *totals[:2])
+    played = RunTotals(len(runs), instance.size, digits, rungs, ladder_totals, *totals[:2])
     gap_ratios, bands = density_ratios(prior, means, shares) if prior else (1.0, 0)
     even = density_ratios(prior, means, EVEN_BANDS)[0] if prior else 1.0
     return Sample(totals, played, means, mixture, gap_ratios, even, bands, limit - left)

@@ -94,7 +94,7 @@ def as_users_code(
                 yield
 
     made = create_model(model.__name__, __base__=UsersCode, __doc__=model.__doc__, **fields)
-    made.recipe = partial(make, plugin)
+    made._recipe = partial(make, plugin)
     return made
 
 

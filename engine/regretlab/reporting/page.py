@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from regretlab.analysis.compare import compare
 from regretlab.analysis.selection import (
-    Source,
+    ResultsLike,
     at_last_shared_horizon,
     cells_by_instance,
     cells_with_rows,
@@ -48,7 +48,7 @@ class Drawing(NamedTuple):
 
 @checked
 def report(
-    results: Source,
+    results: ResultsLike,
     out: str | PathLike[str] | None = None,
     *,
     plain: bool = False,

@@ -11,7 +11,7 @@ from regretlab.store.manifest import CellRecord, EntryRecord
 from regretlab.sweep.rebuilding import item
 
 
-class Settings(NamedTuple):
+class SweepKeys(NamedTuple):
     """The keys of a sweep file that apply to all its cells."""
 
     seed: int
@@ -30,7 +30,7 @@ def sweeps(cells: Sequence[CellRecord]) -> list[str]:
     for cell in cells:
         for runs, horizons in _runs_and_horizons(cell):
             tilted = cell.tilted.setting if cell.tilted else shared
-            settings = Settings(cell.seed, runs, horizons, cell.method, cell.per_arm, tilted)
+            settings = SweepKeys(cell.seed, runs, horizons, cell.method, cell.per_arm, tilted)
             policies[settings, cell.instance.label].append(cell)
     alike = defaultdict(list)
     for (settings, _), row in policies.items():
@@ -47,7 +47,7 @@ def _runs_and_horizons(cell: CellRecord) -> Iterator[tuple[int, tuple[int, ...]]
         yield runs, tuple(h for h, n in zip(cell.horizons, cell.runs, strict=True) if n >= runs)
 
 
-def _toml(settings: Settings, policies: list[EntryRecord], instances: list[EntryRecord]) -> str:
+def _toml(settings: SweepKeys, policies: list[EntryRecord], instances: list[EntryRecord]) -> str:
     document = _without_none(settings._asdict()) | {
         group: list(map(_labelled_item, records))
         for group, records in (("policies", policies), ("instances", instances))

@@ -72,7 +72,7 @@ def _whereabouts(results: Results) -> str:
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     replace: bool
     max_hours: float
     shard: Shard
@@ -117,7 +117,7 @@ class Collector:
         tasks = missing_tasks(played, revision.keys, self._inventories, shard)
         return revision, [(k, each) for k, task in tasks for each in with_ratios(task)]
 
-    def run(self, options: Options, workers: Workers, progress: Progress) -> Results:
+    def run(self, options: RunOptions, workers: Workers, progress: Progress) -> Results:
         try:
             return self._run(options, workers, progress)
         except KeyboardInterrupt:
@@ -125,7 +125,7 @@ class Collector:
         except OutOfTime as cell:
             raise TimeLimitError(self._results(), str(cell), options.max_hours) from None
 
-    def _run(self, options: Options, workers: Workers, progress: Progress) -> Results:
+    def _run(self, options: RunOptions, workers: Workers, progress: Progress) -> Results:
         """Plain runs do not depend on the tilt pilot, so they are played and saved first."""
         revision, tasks = self._without_conflicts(options)
         for notice in self.notices:
@@ -154,7 +154,7 @@ class Collector:
         self,
         tilted: bool,
         earlier: list[Work],
-        options: Options,
+        options: RunOptions,
         workers: Workers,
         progress: Progress,
         deadline: float,
@@ -208,7 +208,7 @@ class Collector:
         manifest = self.folder.manifest or self._manifest
         return described_by(Results, manifest, self._inventories, self.folder.path)
 
-    def _without_conflicts(self, options: Options) -> tuple[Revision, list[tuple[str, Task]]]:
+    def _without_conflicts(self, options: RunOptions) -> tuple[Revision, list[tuple[str, Task]]]:
         revision, tasks = self.missing(options.shard)
         if self.folder and not options.replace:
             revision.refuse_conflicts(self.folder.shown)
@@ -217,21 +217,21 @@ class Collector:
     def _within_limits(
         self,
         tasks: Sequence[tuple[str, Task]],
-        options: Options,
+        options: RunOptions,
         workers: Workers,
         progress: Progress,
     ) -> list[Work]:
         compile_kernels((task for _, task in tasks), workers.cores, progress.preparing)
         pilot = Pilot(workers.cores, limit=options.max_hours * 3600, report=progress.preparing)
         work = estimated(tasks, pilot)
+        plain = [each for each in work if not each.task.cell.tilted]  # Tilted runs may end early.
+        refuse_too_large(sum(disk_bytes(plain)), disk_of(self.folder))
         try:
             refuse_too_long(work, workers.cores, options.max_hours)
         except RegretlabError:
             # One slow timing of a few rounds can look like days, so a longer pilot must agree.
             work = estimated(tasks, replace(pilot, share=math.inf))
             refuse_too_long(work, workers.cores, options.max_hours)
-        plain = [each for each in work if not each.task.cell.tilted]  # Tilted runs may end early.
-        refuse_too_large(sum(disk_bytes(plain)), disk_of(self.folder))
         return work
 
     def _remarks(self, revision: Revision, work: list[Work], shard: Shard) -> Iterator[str]:

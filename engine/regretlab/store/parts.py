@@ -35,7 +35,7 @@ class Piece(NamedTuple):
         return len(self.runs) * len(self.horizons)
 
 
-class Source(Protocol):
+class PartBytes(Protocol):
     """Where the bytes of a part are kept."""
 
     def open(self) -> pa.NativeFile: ...
@@ -48,12 +48,12 @@ class Unreadable(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    source: Source
+    source: PartBytes
     pieces: tuple[Piece, ...]
     columns: tuple[str, ...] = ()  # Only the parts of a folder list their columns.
 
     @classmethod
-    def from_footer(cls, source: Source, *, verify: bool) -> "Part | Unreadable":
+    def from_footer(cls, source: PartBytes, *, verify: bool) -> "Part | Unreadable":
         """Read the list of pieces. With `verify`, check every byte of the file as well."""
         with source.open() as file:
             if checksums.is_truncated(file):
@@ -80,7 +80,7 @@ class Part:
         raise RegretlabError(f"{self.source} has changed since it was opened; load it again")
 
 
-def damage_error(source: Source) -> RegretlabError:
+def damage_error(source: PartBytes) -> RegretlabError:
     return RegretlabError(
         f"{source} is damaged; run the sweep again, without --shard, to replace it, or delete it "
         "to read the other rows"

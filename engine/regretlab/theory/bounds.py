@@ -179,7 +179,7 @@ def fixed_instance(kind: str, sigma: Any = None, **form: Any) -> Stochastic:
     given = {name: plain(value, name) for name, value in (form | {"sigma": sigma}).items()}
     if (given["means"] is None) == (given.get("actions") is None):
         raise RegretlabError("give either means, or actions and theta")
-    if isinstance(given.get("theta"), dict) or _is_shape(given.get("actions")):
+    if _is_shape(given.get("actions")):
         raise RegretlabError(
             "a bound is for one instance; list the actions, and give theta's values"
         )

@@ -192,7 +192,7 @@ class Layout:
 
         return [
             make(environment, totals, ["actions", None, "dimension"], ["rng"], ["arms", "family"]),
-            make(feedback, ["all_pulls"], [], self._history, ["arms", "environment"]),
+            make(feedback, [], [], self._history, ["arms", "environment"]),
             make(policy, totals, seen_actions, [None, "rng"], policy_rest),
         ]
 

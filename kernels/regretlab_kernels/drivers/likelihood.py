@@ -31,7 +31,7 @@ class Tilts(NamedTuple):
     share: np.ndarray
 
 
-class Runs(NamedTuple):
+class RunTotals(NamedTuple):
     size: int
     arms: int
     digits: int
@@ -75,7 +75,7 @@ def _log_ratio(tilts: Any, runs: Any, row: int, tilt: int, owner: int, rank: int
     return pulls * tilts.nats[place] + tilts.slopes[place] * (total - pulls * tilts.levels[level])
 
 
-def _mix(arguments: tuple[Tilts, Runs, np.ndarray, np.ndarray, np.ndarray]) -> None:
+def _mix(arguments: tuple[Tilts, RunTotals, np.ndarray, np.ndarray, np.ndarray]) -> None:
     tilts, runs, sums, importance, credit = flat(arguments)
     for row in range(len(sums)):
         owner = row % runs.size if len(tilts.starts) > 2 else 0
@@ -103,17 +103,17 @@ def _mix(arguments: tuple[Tilts, Runs, np.ndarray, np.ndarray, np.ndarray]) -> N
 
 @cache
 def _mixing_kernel() -> Callable[..., None]:
-    return cached_kernel(_mix, "mix", [Runs])
+    return cached_kernel(_mix, "mix", [RunTotals])
 
 
-def mixed_ratios(tilts: Tilts, runs: Runs) -> np.ndarray:
+def mixed_ratios(tilts: Tilts, runs: RunTotals) -> np.ndarray:
     """Σ share·(likelihood under the tilt / likelihood under the true means), by horizon and run."""
     sums = np.empty(runs.pulls.shape[:2])
     _mixing_kernel()(tilts, runs, sums, np.empty((0, 0)), np.empty(0))
     return sums
 
 
-def credits(tilts: Tilts, runs: Runs, importance: np.ndarray) -> np.ndarray:
+def credits(tilts: Tilts, runs: RunTotals, importance: np.ndarray) -> np.ndarray:
     """Each tilt's term of that sum, times `importance`, summed over the horizons and runs."""
     found = np.zeros(len(tilts.share))
     _mixing_kernel()(tilts, runs, np.empty(importance.shape), importance, found)

@@ -41,7 +41,7 @@ class Log(NamedTuple):
     pulls: np.ndarray
 
 
-class Scratch(NamedTuple):
+class GroupMemory(NamedTuple):
     """Memory for one group of runs."""
 
     noted: Any  # the latest round's values for `Log.pulls`
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
     streams: Any
 
 
-Arguments = tuple[Job, Workspace, Log, Scratch]
+Arguments = tuple[Job, Workspace, Log, GroupMemory]
 
 
 def replay_kernel(layout: Layout) -> Callable[[Any], None]:
@@ -122,7 +122,7 @@ def replay_kernel(layout: Layout) -> Callable[[Any], None]:
     def replay(arguments: tuple[Job, Workspace, Log, Callable[[int], int]]) -> None:
         job, workspace, log, take_stretch = flat(arguments)
         noted_count = len(log.pulls) // (len(job.checkpoints) * job.runs)
-        memory = Scratch(
+        memory = GroupMemory(
             np.zeros(noted_count * width),
             np.zeros(job.arms * width),
             np.zeros(len(workspace.state)),

@@ -94,8 +94,9 @@ def test_there_is_none_outside_the_theorem(found):
         ({}, "either means, or actions"),
         ({"means": [1, 0], "actions": [[1], [0]], "theta": [1]}, "either means, or actions"),
         ({"actions": "sphere", "theta": [1, 0]}, "for one instance"),
-        ({"actions": [[1], [0]], "theta": {"sd": 1}}, "for one instance"),
+        ({"actions": [[1], [0]], "theta": {"sd": 1}}, "theta = .* should be a list"),
         ({"actions": [[1], [0]]}, "need a theta"),
+        ({"actions": [[1], [0]], "theta": [1], "delta": 0.1}, "remove delta"),
         ({"actions": [[2], [0]], "theta": [1], "kind": "bernoulli"}, "can reach 2"),
     ],
 )
