@@ -1,6 +1,5 @@
 """Datasets of rounds, and corrupted rewards. Times are CPU time."""
 
-import resource
 import time
 
 import pytest
@@ -31,8 +30,7 @@ def export(given, file):
     regretlab.rounds(given, out=file, quiet=True)
     seconds, row_bytes = time.process_time() - started, file.stat().st_size / rows
     file.unlink()
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return rows / seconds / 1e6, f"{row_bytes:.2g} bytes a row; the process took {memory:.0f} MB"
+    return rows / seconds / 1e6, f"{row_bytes:.2g} bytes a row"
 
 
 @pytest.mark.parametrize(("arms", "horizon"), [(2, 10**4), (10, 10**4), (2, 10**8)])
