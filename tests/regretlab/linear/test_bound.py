@@ -48,8 +48,8 @@ def test_the_bound_on_five_actions():
 def slack(actions, gaps, allocation):
     """Each constraint's right side over its left side, from the definition."""
     pulls = np.where(gaps == 0, 1e9, allocation)
-    inverse = np.linalg.inv(actions.T * pulls @ actions)
-    return (gaps**2 / 2 / (actions @ inverse * actions).sum(axis=1))[gaps > 0]
+    root = np.linalg.qr(actions * np.sqrt(pulls)[:, None], mode="r")  # H can round to singular.
+    return (gaps**2 / 2 / ((actions @ np.linalg.inv(root)) ** 2).sum(axis=1))[gaps > 0]
 
 
 @settings(max_examples=settings().max_examples // 10)
