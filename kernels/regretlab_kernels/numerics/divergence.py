@@ -132,10 +132,16 @@ def _bound_kl_upper(p: Interval, budget: Interval) -> Interval:
     outside = p.lo < 0 or p.hi > 1 or budget.lo < 0 or p.may_be_nan or budget.may_be_nan
     lo = kl_upper(where(p.lo < 0, 0.0, p.lo), where(budget.lo < 0, 0.0, budget.lo))
     hi = kl_upper(where(p.hi > 1, 1.0, p.hi), budget.hi)
-    ceiling, hi = where(hi < 1, _BELOW_ONE, 1.0), hi * (1 + SLACK)
+    ceiling, hi = where(hi < 1, _BELOW_ONE, 1.0), hi + margin_of_root(hi)
     return interval_or_nan(
-        where(lo < 1, lo * (1 - SLACK), lo), where(hi > ceiling, ceiling, hi), outside
+        where(lo < 1, lo - margin_of_root(lo), lo), where(hi > ceiling, ceiling, hi), outside
     )
+
+
+@jitable
+def margin_of_root(q: Number) -> Number:
+    """Twice the error of `kl_upper`. It shrinks near 1, where the indices of good arms crowd."""
+    return SLACK * min(q, 1 - q) + 2.0**-50 * q
 
 
 @on_numbers(kl_upper)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from regretlab_kernels.numerics.divergence import kl_above, kl_upper
+from regretlab_kernels.numerics.divergence import kl_above, kl_upper, margin_of_root
 from regretlab_kernels.numerics.interval import SLACK
 from regretlab_kernels.numerics.stirling import log_logit_density
 from tests.kernels.harness import compile_now, mapped
@@ -33,12 +33,13 @@ def kl(p, q):
 @given(MEANS, BUDGETS)
 @example(1 - 1e-9, 3e-9)
 @example(1e-15, 35.0)
-def test_kl_upper_is_the_root_to_within_half_the_intervals_slack(mean, budget):
+@example(18 / 19, math.log(1e12) / 19)
+def test_kl_upper_is_the_root_to_within_half_the_intervals_margin(mean, budget):
     for q in (kl_upper(mean, budget), on_lanes(mean, budget)[0]):
         assert (q == 1) == (mean == 1)
         if mean < 1:
-            assert kl(mean, max(mean, q * (1 - SLACK / 2))) <= budget
-            assert kl(mean, q * (1 + SLACK / 2)) >= budget
+            error = mpmath.mpf(margin_of_root(q)) / 2
+            assert kl(mean, max(mean, q - error)) <= budget <= kl(mean, q + error)
 
 
 @pytest.mark.parametrize("given", [(-0.1, 1), (1.1, 1), (0.5, -1), (math.nan, 1), (0.5, math.nan)])

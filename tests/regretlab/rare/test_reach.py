@@ -127,7 +127,6 @@ def test_a_formula_that_fails_only_on_unlucky_rewards_is_explained():
     assert played([7.0, 6.0], rooted, 100, 100, "gaussian", tilted_runs=0).rows == 100
 
 
-@pytest.mark.long
 def test_a_nearly_certain_best_arm_does_not_stall():
     results = played([1 - 1e-12, 0.5], "kl-ucb", 1e12, 20)
     assert results.tilted().table()["rounds"].to_numpy().min() == 1e12
