@@ -11,11 +11,9 @@ Three things need it:
 import contextlib
 import ctypes
 import functools
-import gc
 import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType
 from typing import Any, ClassVar
 
 import llvmlite.binding as llvm
@@ -144,35 +142,11 @@ class FunctionCompiler(Compiler):
     """Numba's own pipeline, for a function that only compiled code calls."""
 
     library_class: ClassVar[type] = _FunctionLibrary
-    # These serve closures, `with` and expressions of arrays, and take time even if there are none.
-    idle_passes: ClassVar[tuple[str, ...]] = (
-        "inline_closure_likes",
-        "make_function_op_code_to_jit_function",
-        "nopython_rewrites",
-        "with_lifting",
-    )
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.state.library = self.library_class(self.state.targetctx.codegen(), "regretlab")
         self.state.library.enable_object_caching()
-
-    def define_pipelines(self) -> list[Any]:
-        (manager,) = super().define_pipelines()
-        code = self.state.func_id.code
-        has_closures = any(isinstance(each, CodeType) for each in code.co_consts)
-        idle = () if has_closures else self.idle_passes
-        manager.passes = [(each, text) for each, text in manager.passes if each.name() not in idle]
-        manager.finalize()
-        return [manager]
-
-    def compile_extra(self, func: Any) -> Any:
-        """Most objects that compiling makes stay alive, so a search for garbage is put off."""
-        with contextlib.ExitStack() as afterwards:
-            if gc.isenabled():
-                gc.disable()
-                afterwards.callback(gc.enable)
-            return super().compile_extra(func)
 
 
 class OutlinedCompiler(FunctionCompiler):
@@ -298,7 +272,6 @@ class _LineRecordingLowering(typed_passes.NativeLowering):
 class UserCodeCompiler(FunctionCompiler):
     """For a user's function. `faults` collects the errors of compiling, innermost first."""
 
-    idle_passes = ()
     faults: ClassVar[list[tuple[Exception, Any]]] = []  # each with the code that was compiled
 
     def define_pipelines(self) -> list[Any]:
