@@ -1,6 +1,8 @@
 """The decorators that compile functions, Numba's flags, and the disk cache."""
 
+import contextlib
 import functools
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,10 +60,17 @@ class Kernel:
     index_file: Path | None  # in the disk cache, if there is one
 
     def __call__(self, *arguments: Any) -> None:
+        if not self.function.signatures:
+            self.compile(*arguments)
         self.function(arguments)
 
     def compile(self, *arguments: Any) -> None:
-        self.function.compile((numba.typeof(arguments),))
+        # Most objects that compiling makes stay alive, so searching for garbage would be wasted.
+        with contextlib.ExitStack() as afterwards:
+            if gc.isenabled():
+                gc.disable()
+                afterwards.callback(gc.enable)
+            self.function.compile((numba.typeof(arguments),))
 
     def awaits_caching(self) -> bool:
         """Whether it is not compiled yet, and another process could supply it."""

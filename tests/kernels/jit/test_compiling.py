@@ -1,5 +1,7 @@
 """The disk cache, in fresh processes on a copy of the kernels."""
 
+import contextlib
+import gc
 import importlib
 import inspect
 import os
@@ -16,7 +18,7 @@ import regretlab_kernels
 from regretlab.catalogue import POLICIES
 from regretlab_kernels.families.bernoulli import Bernoulli
 from regretlab_kernels.jit import caching, internals
-from regretlab_kernels.jit.compiling import KERNEL
+from regretlab_kernels.jit.compiling import KERNEL, Kernel
 
 PLAY = """
 from numba.core import event
@@ -156,3 +158,17 @@ def test_every_private_method_that_is_overridden_still_exists_in_numba():
     assert len(overrides) > 15
     assert {name for _, name, found in overrides if not found} == added
     assert hasattr(numba.core.codegen.JITCPUCodegen, "set_env")
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+@pytest.mark.parametrize("argument", [1, None], ids=["compiles", "does not compile"])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting, argument):
+    kernel = Kernel(numba.njit(lambda arguments: arguments[0] + 1), None)
+    if not collecting:
+        gc.disable()
+    try:
+        with contextlib.suppress(numba.TypingError):
+            kernel(argument)
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
